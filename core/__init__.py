@@ -1,0 +1,1 @@
+"""Everything Gridlens can do, without Qt. Programs use `gridlens.core.api`."""

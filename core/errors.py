@@ -1,0 +1,52 @@
+"""Failures that a user can act on. Each message says what happened, to what, and what to do."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class GridlensError(Exception):
+    """A failure whose message is written for the user."""
+
+
+class PhotoError(GridlensError):
+    """A file cannot be used as a photo."""
+
+
+class WeightsError(GridlensError):
+    """A backbone's weights are missing or unusable."""
+
+
+class GpuUnusable(GridlensError):
+    """A GPU is present but cannot do the work; the CPU takes over."""
+
+
+class Cancelled(GridlensError):
+    """The user stopped a job."""
+
+
+def disk_full(path: Path) -> GridlensError:
+    return GridlensError(
+        f"The disk is full, so {path} could not be written. Free some space and try again."
+    )
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Explain whatever stops `path` from being written."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise disk_full(path) from error
+        raise GridlensError(
+            f"{path} could not be written: {error.strerror or error}. "
+            "Close any program that has it open, or choose another place."
+        ) from error
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 photo', '1,200 photos', '3 classes'."""
+    ending = "" if number == 1 else "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{ending}"

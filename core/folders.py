@@ -1,0 +1,71 @@
+"""Where Gridlens keeps things, and how it replaces a file without ever leaving half of one."""
+
+import itertools
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from .errors import writing
+
+
+def _folder(name: str, usual: Path) -> Path:
+    home = os.environ.get("GRIDLENS_HOME")
+    path = Path(home, name) if home else usual
+    with writing(path):
+        path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def cache_folder() -> Path:
+    """Features and previews. Deleting it loses nothing."""
+    return _folder("cache", platformdirs.user_cache_path("Gridlens", appauthor=False))
+
+
+def data_folder() -> Path:
+    """Weights from a picked folder, prepared networks, settings and the drawn sample."""
+    return _folder("data", platformdirs.user_data_path("Gridlens", appauthor=False))
+
+
+def log_folder() -> Path:
+    return _folder("logs", platformdirs.user_log_path("Gridlens", appauthor=False))
+
+
+def projects_folder() -> Path:
+    """Where a project goes when photos are dropped on an empty window."""
+    return _folder("projects", platformdirs.user_documents_path() / "Gridlens")
+
+
+def absolute(path: str | Path) -> Path:
+    """One spelling per place, keeping links so that a linked photo keeps its name and folder."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def numbered_names(wanted: Path) -> Iterator[Path]:
+    """`wanted`, then 'name 2', 'name 3' and so on."""
+    yield wanted
+    for number in itertools.count(2):
+        yield wanted.with_stem(f"{wanted.stem} {number}")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only once it is whole and on disk."""
+    with writing(path):
+        if path.exists() and not path.is_file():
+            yield path  # a pipe or a device can be written to, but must never be replaced
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = target.with_name(f".{uuid.uuid4().hex}.part{path.suffix}")
+        try:
+            yield scratch
+            with scratch.open("r+b") as written:
+                os.fsync(written.fileno())
+            scratch.replace(target)
+        finally:
+            with suppress(OSError):
+                scratch.unlink()

@@ -1,0 +1,1 @@
+"""The one decoder, and finding photos on disk."""

@@ -1,0 +1,115 @@
+"""Find the photos among dropped files and folders, and the classes that their folders imply."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ..folders import absolute
+
+PHOTO_SUFFIXES = frozenset(
+    f".{suffix}"
+    for family in (
+        "jpg jpeg jpe jfif mpo",
+        "heic heif hif avif",
+        "png tif tiff bmp webp gif pgm ppm",
+    )
+    for suffix in family.split()
+)
+_SYSTEM_NAMES = frozenset(
+    {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information", "@eadir"}
+)
+_SPLIT_NAMES = frozenset({"train", "val", "valid", "validation", "test"})
+
+
+class Skipped(NamedTuple):
+    """A file or folder that was left out, and why."""
+
+    path: Path
+    reason: str
+
+
+@dataclass
+class Scan:
+    """`photos` maps each file, in name order, to the class that its folder implies, if any."""
+
+    photos: dict[Path, str | None] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def natural_key(text: str) -> list[str | int]:
+    """Sort key that puts 'tower 2' before 'tower 10'."""
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def scan(paths: Iterable[str | Path]) -> Scan:
+    found = Scan()
+    for path in map(absolute, paths):
+        if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises where access is denied)
+            inside = list(_walk(path, (), found.skipped, set()))
+            if not inside and not any(path == skipped.path for skipped in found.skipped):
+                found.skipped.append(Skipped(path, "the folder holds no photos"))
+            classes = _folder_classes(path.name, {folders for _, folders in inside})
+            found.photos.update((photo, classes[folders]) for photo, folders in inside)
+        elif not os.path.isfile(path):  # noqa: PTH113
+            found.skipped.append(Skipped(path, "no such file or folder"))
+        elif path.suffix.lower() in PHOTO_SUFFIXES:
+            found.photos.setdefault(path, None)
+        else:
+            found.skipped.append(_not_a_photo(path))
+    return found
+
+
+def _not_a_photo(path: Path) -> Skipped:
+    return Skipped(path, f"not a supported photo type ({path.suffix.lower() or 'no extension'})")
+
+
+def _walk(
+    folder: Path,
+    below: tuple[str, ...],
+    skipped: list[Skipped],
+    visited: set[Path],
+) -> Iterator[tuple[Path, tuple[str, ...]]]:
+    real = folder.resolve()
+    if real in visited:  # a link back to a folder already listed
+        return
+    visited.add(real)
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: natural_key(entry.name))
+    except OSError as error:
+        skipped.append(Skipped(folder, f"the folder cannot be read: {error.strerror}"))
+        return
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_NAMES:
+            continue
+        path = folder / entry.name
+        try:
+            is_folder, is_file = entry.is_dir(), entry.is_file()
+        except OSError as error:
+            skipped.append(Skipped(path, f"cannot be read: {error.strerror}"))
+            continue
+        if is_folder:
+            yield from _walk(path, (*below, entry.name), skipped, visited)
+        elif not is_file:
+            skipped.append(Skipped(path, "a broken link, or not an ordinary file"))
+        elif path.suffix.lower() in PHOTO_SUFFIXES:
+            yield path, below
+        else:
+            skipped.append(_not_a_photo(path))
+
+
+def _folder_classes(root: str, places: set[tuple[str, ...]]) -> dict[tuple[str, ...], str | None]:
+    """The class of each place under a dropped folder: its topmost folder that differs."""
+    if places == {()}:
+        return {(): root}
+    names = {
+        place: place[1:] if len(place) > 1 and place[0].lower() in _SPLIT_NAMES else place
+        for place in places
+    }
+    while len({rest[:1] for rest in names.values()}) == 1 and min(map(len, names.values())) > 1:
+        names = {place: rest[1:] for place, rest in names.items()}
+    return {place: rest[0] if rest else None for place, rest in names.items()}

@@ -1,0 +1,1 @@
+"""Long work: progress, cancel, and the worker process."""

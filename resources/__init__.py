@@ -1,0 +1,1 @@
+"""The icon, the style sheet and the drawn sample."""
