@@ -1,0 +1,211 @@
+"""Everything a person can change in a project. Each function is one undoable step."""
+
+import colorsys
+import os
+import re
+import sqlite3
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+
+from ..errors import GridlensError, counted
+from ..imaging.photo import Photo
+from .history import Step
+from .snapshot import Class
+from .store import Project, put_setting
+
+MAX_CLASSES = 1000
+MAX_PHOTOS = 150_000
+MAX_NAME_LENGTH = 120
+MAX_GOAL = 10_000
+HOTKEYS = "1234567890"
+PALETTE = (
+    *("#3b82f6", "#f59e0b", "#10b981", "#ef4444", "#8b5cf6", "#06b6d4"),
+    *("#ec4899", "#84cc16", "#b45309", "#64748b", "#0f766e", "#a21caf"),
+)
+
+
+def clean_name(name: str) -> str:
+    """Names that look alike are stored alike: macOS writes 'é' in folder names as two letters."""
+    visible = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in name)
+    cleaned = " ".join(unicodedata.normalize("NFC", visible).split())
+    if not cleaned:
+        raise GridlensError("A class needs a name.")
+    if len(cleaned) > MAX_NAME_LENGTH:
+        raise GridlensError(
+            f"“{cleaned[:30]}…” is too long for a class name. "
+            f"Use at most {MAX_NAME_LENGTH} characters."
+        )
+    return cleaned
+
+
+def class_named(classes: Iterable[Class], name: str) -> Class | None:
+    """Letter case does not tell classes apart."""
+    wanted = clean_name(name).casefold()
+    return next((each for each in classes if each.name.casefold() == wanted), None)
+
+
+def create_class(project: Project, name: str) -> None:
+    _refuse_taken(project, name)
+    with project.edit(f"Create class “{clean_name(name)}”") as db:
+        _class_id(project, db, name)
+
+
+def rename_class(project: Project, class_id: int, name: str) -> None:
+    _refuse_taken(project, name, unless=class_id)
+    with project.edit(f"Rename class “{_existing(project, class_id).name}”") as db:
+        db.execute("UPDATE classes SET name = ? WHERE id = ?", (clean_name(name), class_id))
+
+
+def recolour_class(project: Project, class_id: int, colour: str) -> None:
+    if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
+        raise GridlensError(f"“{colour}” is not a colour. Write it as #rrggbb.")
+    with project.edit(f"Recolour class “{_existing(project, class_id).name}”") as db:
+        db.execute("UPDATE classes SET colour = ? WHERE id = ?", (colour.lower(), class_id))
+
+
+def set_hotkey(project: Project, class_id: int, hotkey: str) -> None:
+    """A class that had this key gets the other's key in exchange. '' means no key."""
+    if hotkey not in ("", *HOTKEYS):
+        raise GridlensError(f"“{hotkey}” cannot be a hotkey. Use a digit.")
+    target = _existing(project, class_id)
+    with project.edit(f"Change the key of “{target.name}”") as db:
+        if hotkey:
+            db.execute("UPDATE classes SET hotkey = ? WHERE hotkey = ?", (target.hotkey, hotkey))
+        db.execute("UPDATE classes SET hotkey = ? WHERE id = ?", (hotkey, class_id))
+
+
+def merge_classes(project: Project, class_id: int, into_id: int) -> None:
+    source, target = _existing(project, class_id), _existing(project, into_id)
+    if source == target:
+        raise GridlensError("A class cannot be merged into itself.")
+    with project.edit(f"Merge “{source.name}” into “{target.name}”") as db:
+        db.execute("UPDATE items SET class_id = ? WHERE class_id = ?", (into_id, class_id))
+        db.execute("DELETE FROM classes WHERE id = ?", (class_id,))
+
+
+def delete_class(project: Project, class_id: int) -> None:
+    """Its examples stay in the project, unlabelled."""
+    with project.edit(f"Delete class “{_existing(project, class_id).name}”") as db:
+        db.execute("UPDATE items SET class_id = NULL WHERE class_id = ?", (class_id,))
+        db.execute("DELETE FROM classes WHERE id = ?", (class_id,))
+
+
+def set_goal(project: Project, goal: int) -> None:
+    if not 1 <= goal <= MAX_GOAL:
+        raise GridlensError(f"The goal must be between 1 and {MAX_GOAL:,} examples a class.")
+    with project.edit(f"Set the goal to {goal}") as db:
+        put_setting(db, "goal", str(goal))
+
+
+def label(project: Project, names: Mapping[int, str | None]) -> None:
+    """Give each item id the named class, which is created if new. None clears a label."""
+    verb = "Label" if any(names.values()) else "Unlabel"
+    with project.edit(f"{verb} {counted(len(names), 'photo')}") as db:
+        _label(project, db, names)
+
+
+def remove_items(project: Project, item_ids: Sequence[int]) -> None:
+    """Takes photos out of the project. Their files stay where they are."""
+    with project.edit(f"Remove {counted(len(item_ids), 'photo')}") as db:
+        db.executemany("DELETE FROM items WHERE id = ?", ((each,) for each in item_ids))
+        db.execute("DELETE FROM photos WHERE id NOT IN (SELECT photo_id FROM items)")
+
+
+def relink(project: Project, paths: Mapping[int, str]) -> None:
+    """Point each item id at a file already known to have the same content."""
+    with project.edit(f"Relink {counted(len(paths), 'photo')}") as db:
+        _repoint(db, paths)
+
+
+def add_classes(project: Project, step: Step, names: Iterable[str]) -> None:
+    with project.edit(step) as db:
+        for name in names:
+            _class_id(project, db, name)
+
+
+def add_photos(
+    project: Project,
+    step: Step,
+    added: Sequence[tuple[Photo, str | None]],
+    moved: Mapping[int, str],
+    names: Mapping[int, str],
+) -> None:
+    """One batch of an import: new photos with any class, and changes to photos already there."""
+    if project.query("SELECT count(*) FROM items")[0][0] + len(added) > MAX_PHOTOS:
+        raise too_many_photos()
+    with project.edit(step) as db:
+        labels: dict[int, str | None] = {**names}
+        for photo, name in added:
+            photo_id = db.execute(
+                "INSERT INTO photos (path, hash, bytes, width, height) VALUES (?, ?, ?, ?, ?)",
+                (os.fsencode(photo.path), *photo[1:]),
+            ).lastrowid
+            item = db.execute("INSERT INTO items (photo_id) VALUES (?) RETURNING id", (photo_id,))
+            if name is not None:
+                labels[item.fetchone()[0]] = name
+            item.close()
+        _repoint(db, moved)
+        _label(project, db, labels)
+
+
+def too_many_photos() -> GridlensError:
+    return GridlensError(
+        f"A project holds at most {MAX_PHOTOS:,} photos. Split them over several projects."
+    )
+
+
+def too_many_classes() -> GridlensError:
+    return GridlensError(f"A project holds at most {MAX_CLASSES:,} classes. Merge some first.")
+
+
+def _label(project: Project, db: sqlite3.Connection, names: Mapping[int, str | None]) -> None:
+    distinct = dict.fromkeys(names.values())
+    ids = {name: _class_id(project, db, name) for name in distinct if name is not None}
+    db.executemany(
+        "UPDATE items SET class_id = ? WHERE id = ?",
+        ((None if name is None else ids[name], item_id) for item_id, name in names.items()),
+    )
+
+
+def _repoint(db: sqlite3.Connection, paths: Mapping[int, str]) -> None:
+    db.executemany(
+        "UPDATE photos SET path = ? WHERE id = (SELECT photo_id FROM items WHERE id = ?)",
+        ((os.fsencode(path), item_id) for item_id, path in paths.items()),
+    )
+
+
+def _class_id(project: Project, db: sqlite3.Connection, name: str) -> int:
+    classes = project.classes()
+    if existing := class_named(classes, name):
+        return existing.id
+    if len(classes) >= MAX_CLASSES:
+        raise too_many_classes()
+    keys, colours = {each.hotkey for each in classes}, {each.colour for each in classes}
+    hotkey = next((key for key in HOTKEYS if key not in keys), "")
+    colour = next((c for c in PALETTE if c not in colours), _spread_colour(len(classes)))
+    inserted = db.execute(
+        "INSERT INTO classes (name, colour, hotkey) VALUES (?, ?, ?) RETURNING id",
+        (clean_name(name), colour, hotkey),
+    )
+    return int(inserted.fetchall()[0][0])
+
+
+def _spread_colour(number: int) -> str:
+    """Steps of the golden angle keep neighbouring classes far apart in hue."""
+    rgb = colorsys.hls_to_rgb(number * 0.618034 % 1, 0.42 + 0.08 * (number % 3), 0.68)
+    return "#" + "".join(f"{round(channel * 255):02x}" for channel in rgb)
+
+
+def _existing(project: Project, class_id: int) -> Class:
+    for each in project.classes():
+        if each.id == class_id:
+            return each
+    raise GridlensError("That class no longer exists.")
+
+
+def _refuse_taken(project: Project, name: str, unless: int | None = None) -> None:
+    other = class_named(project.classes(), name)
+    if other and other.id != unless:
+        raise GridlensError(
+            f"There is already a class named “{other.name}”. Pick another name, or merge the two."
+        )

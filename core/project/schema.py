@@ -1,0 +1,73 @@
+"""The project file's tables, as ordered migrations."""
+
+import sqlite3
+from pathlib import Path
+
+from ..errors import GridlensError
+
+APPLICATION_ID = int.from_bytes(b"GrLn")
+
+# Migration n takes format n to n + 1. Released ones never change.
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        # AUTOINCREMENT throughout: Undo restores rows under their old ids.
+        """CREATE TABLE settings (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            name TEXT NOT NULL UNIQUE,
+            value NOT NULL)""",
+        """CREATE TABLE classes (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            name TEXT NOT NULL,
+            colour TEXT NOT NULL,
+            hotkey TEXT NOT NULL)""",
+        # Paths are bytes because file names need not be valid Unicode.
+        """CREATE TABLE photos (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            path BLOB NOT NULL,
+            hash TEXT NOT NULL,
+            bytes INTEGER NOT NULL,
+            width INTEGER NOT NULL,
+            height INTEGER NOT NULL)""",
+        "CREATE INDEX photos_by_hash ON photos (hash)",
+        """CREATE TABLE items (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            photo_id INTEGER NOT NULL REFERENCES photos,
+            class_id INTEGER REFERENCES classes ON DELETE SET NULL)""",
+        "CREATE INDEX items_by_photo ON items (photo_id)",
+        "CREATE INDEX items_by_class ON items (class_id)",
+        "CREATE TABLE copies (hash TEXT PRIMARY KEY, jpeg BLOB NOT NULL)",
+        """CREATE TABLE models (
+            engine TEXT PRIMARY KEY,
+            fingerprint TEXT NOT NULL,
+            arrays BLOB NOT NULL)""",
+    ),
+)
+FORMAT = len(MIGRATIONS)
+
+
+def not_a_project(path: Path) -> GridlensError:
+    return GridlensError(f"{path} is not a Gridlens project. Choose a .gridlens file.")
+
+
+def stored_format(db: sqlite3.Connection, path: Path) -> int:
+    """The file's format, 0 for an empty file. Refuses foreign and newer files."""
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        if db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise not_a_project(path)
+        return 0
+    if version > FORMAT:
+        raise GridlensError(
+            f"{path} was saved by a newer Gridlens (format {version}; this one reads up to "
+            f"{FORMAT}). Update Gridlens to open it. The file was not changed."
+        )
+    return version
+
+
+def migrate(db: sqlite3.Connection, version: int) -> None:
+    """Bring `db` from `version` to the current format, inside the caller's transaction."""
+    for migration in MIGRATIONS[version:]:
+        for statement in migration:
+            db.execute(statement)
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {FORMAT}")

@@ -1,0 +1,72 @@
+"""A project's contents at one moment. Nothing here changes, so any thread may hold one."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Ints
+from ..imaging.photo import Photo
+
+UNLABELLED = -1
+DEFAULT_GOAL = 5
+
+
+class Class(NamedTuple):
+    id: int
+    name: str
+    colour: str
+    hotkey: str
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    """Items in the order added. `ids` ascend; a position in either column is an item's row."""
+
+    ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    photos: tuple[Photo, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.photos)
+
+    @cached_property
+    def hashes(self) -> list[str]:
+        return [photo.hash for photo in self.photos]
+
+    def rows_of(self, ids: Ints) -> Ints:
+        """The row of each id, or -1 where there is no such item."""
+        if not len(self):
+            return np.full(len(ids), -1)
+        rows = np.searchsorted(self.ids, ids).clip(max=len(self) - 1)
+        return np.where(self.ids[rows] == ids, rows, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """`labels` holds, for each item, an index into `classes` or `UNLABELLED`."""
+
+    classes: tuple[Class, ...] = ()
+    items: Items = field(default_factory=Items)
+    labels: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    goal: int = DEFAULT_GOAL
+    undo_title: str = ""
+    redo_title: str = ""
+
+    @cached_property
+    def example_rows(self) -> Ints:
+        return np.flatnonzero(self.labels != UNLABELLED)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """Examples per class."""
+        return np.bincount(self.labels[self.example_rows], minlength=len(self.classes))
+
+    @property
+    def class_names(self) -> list[str]:
+        return [each.name for each in self.classes]
+
+    @property
+    def label_names(self) -> list[str | None]:
+        names = [*self.class_names, None]
+        return [names[label] for label in self.labels.tolist()]

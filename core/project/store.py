@@ -1,0 +1,280 @@
+"""An open project file: locking, transactions, and reading it back."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..errors import GridlensError, disk_full, writing
+from ..folders import absolute
+from ..imaging.photo import Photo
+from . import schema
+from .history import History, Step
+from .snapshot import DEFAULT_GOAL, UNLABELLED, Class, Items, Snapshot
+
+SUFFIX = ".gridlens"
+
+
+class StoredModel(NamedTuple):
+    """`fingerprint` names the data that the model was fitted on; `arrays` is safetensors."""
+
+    fingerprint: str
+    arrays: bytes
+
+
+class Project:
+    """Every change is a committed transaction. Use one `Project` from one thread at a time."""
+
+    def __init__(self, path: str | Path, *, create: bool = False, edit: bool = True) -> None:
+        """With `edit=False` the file is only read, and may be open for editing elsewhere."""
+        self.path = absolute(path)
+        if create and not self.path.exists():
+            with writing(self.path):
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                self.path.touch()
+        if not self.path.exists():
+            raise GridlensError(f"There is no project at {self.path}. Check the path.")
+        if not self.path.is_file():
+            raise schema.not_a_project(self.path)
+        writable = _is_writable(self.path) and _is_writable(self.path.resolve().parent)
+        self.read_only = not (edit and writable)
+        self._items = Items()
+        with ExitStack() as opened, self._explained():
+            self._db = opened.enter_context(closing(_connect(self.path)))
+            version = schema.stored_format(self._db, self.path)
+            self._db.execute("PRAGMA foreign_keys = ON")
+            self._db.execute("PRAGMA synchronous = FULL")
+            if not self.read_only:
+                opened.enter_context(_sole_editor(self.path))
+            if version < schema.FORMAT:
+                self._upgrade(version, opened)
+            self.history = History(self._db)
+            self._moved_from = self._follow_move()
+            self._opened = opened.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if not self.read_only and (self.history.done or self.history.undone):
+            # Until now, Undo could still make these photos examples again.
+            with suppress(GridlensError), self.transaction() as db:
+                db.execute(f"DELETE FROM copies WHERE hash NOT IN ({_EXAMPLE_HASHES})")
+        self._opened.close()
+
+    def require_editable(self) -> None:
+        if self.read_only:
+            raise GridlensError(
+                f"{self.path} is read-only, so it cannot be changed. "
+                "Copy it to a folder that you can write to, and open the copy."
+            )
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """A change that Undo does not see."""
+        self.require_editable()
+        self.history.reversal = []
+        with self._atomic():
+            yield self._db
+        changes = ("INSERT INTO items", "UPDATE photos")
+        if any(statement.startswith(changes) for statement in self.history.reversal):
+            self._items = Items()
+
+    @contextmanager
+    def edit(self, step: Step | str) -> Iterator[sqlite3.Connection]:
+        """One undoable edit. Passing a `Step` again adds to it, as an import's batches do."""
+        with self.transaction() as db:
+            yield db
+        self.history.record(Step(step) if isinstance(step, str) else step)
+
+    def undo(self) -> None:
+        self._travel(self.history.done, self.history.undone)
+
+    def redo(self) -> None:
+        self._travel(self.history.undone, self.history.done)
+
+    def query(self, sql: str, *values: object) -> list[sqlite3.Row]:
+        with self._explained():
+            return self._db.execute(sql, values).fetchall()
+
+    def setting(self, name: str, default: str) -> str:
+        found = self.query("SELECT value FROM settings WHERE name = ?", name)
+        return str(found[0][0]) if found else default
+
+    def classes(self) -> tuple[Class, ...]:
+        rows = self.query("SELECT id, name, colour, hotkey FROM classes ORDER BY id")
+        return tuple(Class(*row) for row in rows)
+
+    def snapshot(self) -> Snapshot:
+        with self._atomic("DEFERRED"):
+            classes, items = self.classes(), self._read_items()
+            pairs = self.query("SELECT id, class_id FROM items WHERE class_id IS NOT NULL")
+            goal = int(self.setting("goal", str(DEFAULT_GOAL)))
+        item_ids, class_ids = np.array(pairs, np.int64).reshape(-1, 2).T
+        labels = np.full(len(items), UNLABELLED)
+        labels[items.rows_of(item_ids)] = np.searchsorted([c.id for c in classes], class_ids)
+        undo, redo = (s[-1].title if s else "" for s in (self.history.done, self.history.undone))
+        return Snapshot(classes, items, labels, goal, undo, redo)
+
+    def reduced_copy(self, content_hash: str) -> bytes | None:
+        found = self.query("SELECT jpeg FROM copies WHERE hash = ?", content_hash)
+        return found[0][0] if found else None
+
+    def examples_without_copy(self) -> list[str]:
+        return [row[0] for row in self.query(f"{_EXAMPLE_HASHES} EXCEPT SELECT hash FROM copies")]
+
+    def keep_copies(self, copies: Iterable[tuple[str, bytes]]) -> None:
+        with self.transaction() as db:
+            db.executemany("INSERT OR IGNORE INTO copies VALUES (?, ?)", copies)
+
+    def stored_model(self, engine: str) -> StoredModel | None:
+        found = self.query("SELECT fingerprint, arrays FROM models WHERE engine = ?", engine)
+        return StoredModel(*found[0]) if found else None
+
+    def store_active_model(self, engine: str, model: StoredModel) -> None:
+        with self.transaction() as db:
+            db.execute("INSERT OR REPLACE INTO models VALUES (?, ?, ?)", (engine, *model))
+            put_setting(db, "engine", engine)
+
+    def _upgrade(self, version: int, opened: ExitStack) -> None:
+        if self.read_only:  # bring a copy up to date instead
+            copy = opened.enter_context(closing(_connect(":memory:")))
+            self._db.backup(copy)
+            self._db = copy
+        with self._atomic():
+            schema.migrate(self._db, version)
+
+    def _follow_move(self) -> Path | None:
+        """Photos that moved along with the project are found again without asking."""
+        here = self.path.parent
+        stored = self.query("SELECT value FROM settings WHERE name = 'folder'")
+        before = Path(os.fsdecode(stored[0][0])) if stored else None
+        if before == here:
+            return None
+        if not self.read_only:
+            with suppress(GridlensError):  # a full disk must not keep the project shut
+                with self.transaction() as db:
+                    for photo_id, path in db.execute("SELECT id, path FROM photos").fetchall():
+                        moved = os.fsencode(_moved(os.fsdecode(path), before, here))
+                        db.execute("UPDATE photos SET path = ? WHERE id = ?", (moved, photo_id))
+                    put_setting(db, "folder", os.fsencode(here))
+                return None
+        return before
+
+    def _read_items(self) -> Items:
+        """Reads only what was added, unless a change has dropped what was read before."""
+        known = self._items
+        rows = self.query(
+            "SELECT items.id, path, hash, bytes, width, height FROM items "
+            "JOIN photos ON photos.id = photo_id WHERE items.id > ? ORDER BY items.id",
+            int(known.ids[-1]) if len(known) else 0,
+        )
+        if rows:
+            here = self.path.parent
+            added = (
+                Photo(_moved(os.fsdecode(row[1]), self._moved_from, here), *row[2:]) for row in rows
+            )
+            ids = np.concatenate([known.ids, [row[0] for row in rows]])
+            self._items = Items(ids, (*known.photos, *added))
+        return self._items
+
+    def _travel(self, source: list[Step], destination: list[Step]) -> None:
+        if not source:
+            return
+        step = source[-1]
+        with self.transaction():
+            self.history.replay(step)
+        step.statements = self.history.reversal
+        if any(statement.startswith("DELETE FROM items") for statement in step.statements):
+            self._items = Items()  # restored items keep their old, lower ids
+        destination.append(source.pop())
+
+    @contextmanager
+    def _atomic(self, mode: str = "IMMEDIATE") -> Iterator[None]:
+        with self._explained():
+            self._db.execute(f"BEGIN {mode}")
+            try:
+                yield
+                self._db.commit()
+            finally:
+                self._db.rollback()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+            raise
+        except sqlite3.DatabaseError as error:
+            match error.sqlite_errorcode & 0xFF:
+                case sqlite3.SQLITE_FULL:
+                    raise disk_full(self.path) from error
+                case sqlite3.SQLITE_NOTADB:
+                    raise schema.not_a_project(self.path) from error
+                case sqlite3.SQLITE_CORRUPT:
+                    advice = "Restore it from a copy."
+                case _:
+                    advice = "Check that its drive is connected, writable and not full."
+            raise GridlensError(f"{self.path} could not be used: {error}. {advice}") from error
+
+
+_EXAMPLE_HASHES = (
+    "SELECT hash FROM items JOIN photos ON photos.id = photo_id WHERE class_id IS NOT NULL"
+)
+
+
+def put_setting(db: sqlite3.Connection, name: str, value: str | bytes) -> None:
+    db.execute(
+        "INSERT INTO settings (name, value) VALUES (?, ?) "
+        "ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+        (name, value),
+    )
+
+
+def _connect(path: str | Path) -> sqlite3.Connection:
+    # SQLite opens a write-protected file for reading. The journal stays at its default, rollback:
+    # WAL fails on network shares, and loses rows when an open project is copied.
+    return sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+
+
+def _is_writable(path: Path) -> bool:
+    # The mode is checked too, as an administrator may write to a file that is marked read-only.
+    return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
+
+
+def _moved(path: str, before: Path | None, here: Path) -> str:
+    if before is None or os.path.exists(path):  # noqa: PTH110
+        return path
+    with suppress(ValueError):  # on Windows, no relative path leads to another drive
+        candidate = absolute(here / os.path.relpath(path, before))
+        if os.path.exists(candidate):  # noqa: PTH110
+            return str(candidate)
+    return path
+
+
+@contextmanager
+def _sole_editor(path: Path) -> Iterator[None]:
+    """The system drops this lock when its process dies, so a crash leaves nothing to clear."""
+    from filelock import FileLock, Timeout
+
+    real = path.resolve()
+    lock = FileLock(real.with_name(f".{real.name}.lock"), blocking=False, thread_local=False)
+    with writing(path):
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise GridlensError(
+                f"{path} is already open in another Gridlens window or command. "
+                "Close it there, then try again."
+            ) from error
+    try:
+        yield
+    finally:
+        lock.release()
