@@ -1,0 +1,89 @@
+"""A bounded store of what was computed from photos, keyed by content hash and by kind."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from typing import TypeVar
+
+from ..errors import GridlensError, disk_full, writing
+from ..folders import cache_folder
+
+MAX_BYTES = 6 * 10**9
+_HASHES_PER_QUERY = 500
+
+Result = TypeVar("Result")
+
+
+def fetch(kind: str, hashes: Sequence[str]) -> dict[str, bytes]:
+    return dict(_select("hash, data", kind, hashes))
+
+
+def present(kind: str, hashes: Sequence[str]) -> set[str]:
+    return {row[0] for row in _select("hash, NULL", kind, hashes)}
+
+
+def store(entries: Iterable[tuple[str, str, bytes]]) -> None:
+    """Each entry is (kind, hash, data)."""
+    rows = list(entries)
+    if rows:
+        _use(lambda db: db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows))
+
+
+def trim() -> None:
+    """Drop the oldest entries until the cache fits. Call it before a job, never during one."""
+
+    def drop_oldest(db: sqlite3.Connection) -> None:
+        while _used_bytes(db) > MAX_BYTES:
+            dropped = db.execute(
+                "DELETE FROM entries WHERE rowid IN "
+                "(SELECT rowid FROM entries ORDER BY rowid LIMIT 100)"
+            )
+            if not dropped.rowcount:
+                break
+
+    _use(drop_oldest)
+
+
+def _used_bytes(db: sqlite3.Connection) -> int:
+    pages, free, size = (
+        int(db.execute(f"PRAGMA {name}").fetchone()[0])
+        for name in ("page_count", "freelist_count", "page_size")
+    )
+    return (pages - free) * size
+
+
+def _select(columns: str, kind: str, hashes: Sequence[str]) -> list[tuple[str, bytes]]:
+    def read(db: sqlite3.Connection) -> list[tuple[str, bytes]]:
+        rows = []
+        for start in range(0, len(hashes), _HASHES_PER_QUERY):
+            some = hashes[start : start + _HASHES_PER_QUERY]
+            marks = ",".join("?" * len(some))
+            query = f"SELECT {columns} FROM entries WHERE kind = ? AND hash IN ({marks})"
+            rows += db.execute(query, (kind, *some)).fetchall()
+        return rows
+
+    return _use(read) if hashes else []
+
+
+def _use(action: Callable[[sqlite3.Connection], Result], retry: bool = True) -> Result:
+    """A connection per use: threads and processes share the file, and it may vanish at any time."""
+    path = cache_folder() / "photos.sqlite"
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as db, db:
+            db.execute(
+                "CREATE TABLE IF NOT EXISTS entries "
+                "(kind TEXT, hash TEXT, data BLOB, PRIMARY KEY (kind, hash))"
+            )
+            return action(db)
+    except sqlite3.DatabaseError as error:
+        code = error.sqlite_errorcode & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) and retry:
+            with writing(path):
+                path.unlink(missing_ok=True)
+            return _use(action, retry=False)
+        if code == sqlite3.SQLITE_FULL:
+            raise disk_full(path) from error
+        raise GridlensError(
+            f"The cache {path} could not be used: {error}. "
+            "Check that its drive is writable and not full."
+        ) from error

@@ -1,0 +1,65 @@
+"""The CPU runtime: ONNX Runtime, one photo per core, in int8 where that proves faithful."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Pixels
+from ..folders import cache_folder
+from ..jobs.progress import Progress
+from .backbones import Backbone
+from .runtime import Device, feature_key
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()
+
+PRECISIONS = ("int8", "int7", "fp32")  # fastest first
+
+
+class CpuRuntime:
+    batch = 1  # dynamic int8 scales by the whole batch, which would tie a photo to its neighbours
+
+    def __init__(self, backbone: Backbone, path: Path, precision: str) -> None:
+        self.backbone, self.device = backbone, Device("CPU", precision)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # cores each take a photo, from decoding to features
+        options.log_severity_level = 4
+        self._session: Any = onnxruntime.InferenceSession(
+            str(path), options, providers=["CPUExecutionProvider"]
+        )
+
+    def embed(self, pixels: Pixels) -> Floats:
+        rows = [self._session.run(None, {"pixels": photo[None]})[0] for photo in pixels]
+        return np.concatenate(rows)
+
+
+def prepared_path(backbone: Backbone, precision: str) -> Path:
+    return cache_folder() / f"{feature_key(backbone, precision)}.onnx"
+
+
+def prepared_runtime(backbone: Backbone) -> CpuRuntime | None:
+    """The runtime, if this computer has prepared it before. This imports no torch."""
+    for precision in PRECISIONS:
+        if (path := prepared_path(backbone, precision)).exists():
+            try:
+                return CpuRuntime(backbone, path, precision)
+            except Exception:  # ONNX Runtime's errors share no base class
+                path.unlink(missing_ok=True)  # damaged; it is made again
+    return None
+
+
+def cpu_runtime(backbone: Backbone, progress: Progress) -> CpuRuntime:
+    if runtime := prepared_runtime(backbone):
+        return runtime
+    from .weights import load_weights
+
+    weights = load_weights(backbone, progress)
+    progress.update(f"Tuning {backbone.title} to this computer (once)")
+    from .quantise import prepare
+
+    precision = prepare(backbone, weights)
+    return CpuRuntime(backbone, prepared_path(backbone, precision), precision)

@@ -1,0 +1,50 @@
+"""What runs a backbone, and the check that a fast runtime has kept its accuracy."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from PIL import Image
+
+from ..arrays import Floats, Pixels
+from .backbones import Backbone
+
+MAX_DRIFT = 0.15
+
+
+class Device(NamedTuple):
+    """`fallback` says why a GPU that is present is not being used."""
+
+    name: str
+    precision: str
+    fallback: str = ""
+
+
+class Runtime(Protocol):
+    backbone: Backbone
+    device: Device
+    batch: int
+
+    def embed(self, pixels: Pixels) -> Floats:
+        """Safe to call from several threads. A row never depends on the rest of its batch."""
+
+
+def feature_key(backbone: Backbone, precision: str) -> str:
+    """Names what made a feature vector. Vectors with different keys are never mixed."""
+    return f"{backbone.key}-{precision}"
+
+
+def network_input(image: Image.Image, backbone: Backbone) -> Pixels:
+    """The whole picture, squeezed square: a crop would cut the ends off a long insulator."""
+    return np.asarray(image.resize((backbone.side, backbone.side), Image.Resampling.BICUBIC))
+
+
+def probe_pixels(backbone: Backbone) -> Pixels:
+    from gridlens.resources import sample
+
+    kinds = (*sample.CLASSES, *sample.STRANGERS)
+    return np.stack([network_input(sample.draw(k, n), backbone) for n, k in enumerate(kinds)])
+
+
+def is_faithful(fast: Floats, exact: Floats) -> bool:
+    """Whether the error is small beside how much the probe pictures differ from each other."""
+    return bool(np.square(fast - exact).mean() < MAX_DRIFT * exact.var(axis=0).mean())

@@ -1,0 +1,129 @@
+"""From a pool and its labels to a verdict on every item."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats, Ints
+from .engines.contract import Head, Scores
+from .engines.pool import Pool
+from .errors import GridlensError
+from .project.snapshot import UNLABELLED
+
+CONFIDENT_FROM = 0.85
+TOP_CLASSES = 3
+_CHUNK = 4096
+
+
+class Status(IntEnum):
+    CONFIRMED = 0
+    CONFIDENT = 1
+    UNSURE = 2
+    UNKNOWN = 3
+    PENDING = 4  # no prediction yet
+
+
+class Examples(NamedTuple):
+    """What a head learns from: each distinct labelled photo that has features, once.
+
+    `labels` index `classes`, which lists the caller's classes that have such a photo.
+    """
+
+    items: Ints
+    rows: Ints
+    labels: Ints
+    classes: Ints
+
+    @classmethod
+    def among(cls, rows: Ints, labels: Ints) -> "Examples":
+        """`rows` gives each item's row in the pool. Identical files labelled apart are left out."""
+        items = np.flatnonzero((labels != UNLABELLED) & (rows >= 0))
+        _, first, twin = np.unique(rows[items], return_index=True, return_inverse=True)
+        disputed = twin[labels[items] != labels[items[first]][twin]]
+        items = items[np.delete(first, disputed)]
+        classes, dense = np.unique(labels[items], return_inverse=True)
+        return cls(items, rows[items], dense, classes)
+
+    def fit(self, pool: Pool) -> Head:
+        if len(self.classes) < 2:
+            raise too_few_classes(len(self.classes))
+        return pool.space.fit(pool.codes[self.rows], self.labels)
+
+
+def too_few_classes(count: int) -> GridlensError:
+    return GridlensError(
+        f"Predictions need a readable example in at least two classes; {count} "
+        f"{'class has' if count == 1 else 'classes have'} one. Label more photos first."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """Per item: its likeliest classes (-1 where there is none), their chances, and its status."""
+
+    top: Ints
+    chances: Floats
+    status: Ints
+
+    @classmethod
+    def pending(cls, count: int) -> "Verdicts":
+        shape = count, TOP_CLASSES
+        return cls(np.full(shape, -1), np.zeros(shape, np.float32), np.full(count, Status.PENDING))
+
+    @classmethod
+    def of(cls, head: Head, codes: Floats) -> "Verdicts":
+        verdicts = cls.pending(len(codes))
+        for start in range(0, len(codes), _CHUNK):
+            part = slice(start, start + _CHUNK)
+            scores = head.score(codes[part])
+            verdicts.status[part] = statuses(scores)
+            left, rows = scores.chances.copy(), np.arange(len(scores.chances))
+            for rank in range(min(TOP_CLASSES, left.shape[1])):
+                best = left.argmax(axis=1)
+                verdicts.top[part, rank], verdicts.chances[part, rank] = best, left[rows, best]
+                left[rows, best] = -1
+        return verdicts
+
+    def arranged(self, rows: Ints, classes: Ints) -> "Verdicts":
+        """The verdicts at `rows`, with class i renumbered to `classes[i]`; -1 in either is none."""
+        result = Verdicts.pending(len(rows))
+        found = np.flatnonzero(rows >= 0)
+        top = np.append(classes, -1)[self.top[rows[found]]]
+        found, top = found[top[:, 0] >= 0], top[top[:, 0] >= 0]
+        result.top[found] = top
+        result.chances[found] = self.chances[rows[found]]
+        result.status[found] = self.status[rows[found]]
+        return result
+
+
+def statuses(scores: Scores) -> Ints:
+    sure = np.where(scores.chances.max(axis=1) >= CONFIDENT_FROM, Status.CONFIDENT, Status.UNSURE)
+    return np.where(scores.familiarity < 0, Status.UNKNOWN, sure)
+
+
+class Prediction(NamedTuple):
+    """One row of results. `label` is the person's where there is one, else the best class."""
+
+    path: str
+    label: str
+    confidence: float | None
+    engine: str
+    status: str
+    note: str = ""
+
+
+def prediction_rows(
+    paths: list[str], labels: list[str | None], verdicts: Verdicts, names: list[str], engine: str
+) -> list[Prediction]:
+    rows = []
+    columns = verdicts.top[:, 0].tolist(), verdicts.chances[:, 0].tolist(), verdicts.status.tolist()
+    for path, label, best, chance, status in zip(paths, labels, *columns, strict=True):
+        if label is not None:
+            rows.append(Prediction(path, label, 1.0, engine, "confirmed"))
+        elif status == Status.PENDING:
+            rows.append(Prediction(path, "", None, engine, "unknown", "not analysed"))
+        else:
+            rows.append(Prediction(path, names[best], chance, engine, Status(status).name.lower()))
+    return rows
