@@ -1,0 +1,127 @@
+"""Building a project: adding, labelling, relinking, and asking what is in it."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from ..classifying import active_engine
+from ..engines import DEFAULT_ENGINE, engine_named
+from ..errors import GridlensError, WeightsError
+from ..features.device import with_runtime
+from ..features.runtime import Runtime
+from ..folders import absolute
+from ..imaging.scan import scan
+from ..importing import (
+    Importer,
+    ImportPlan,
+    ImportReport,
+    folder_classes,
+    keep_example_copies,
+    read_plan,
+)
+from ..jobs.progress import SILENT, Progress
+from ..project import edits
+from ..project.relink import file_hash, find_moved, missing_items
+from ..project.snapshot import Items
+from ..project.store import Project
+from .inputs import Place, Places, as_paths, find_photos, no_photos
+
+
+def add(
+    project: Place,
+    paths: Places,
+    *,
+    labels_from_folders: bool = False,
+    progress: Progress = SILENT,
+) -> ImportReport:
+    """Add files and folders to a project, which is created if absent."""
+    found = find_photos(paths)
+    if labels_from_folders:
+        plan = ImportPlan(found.photos, found.skipped, folder_classes(found))
+    else:
+        plan = ImportPlan(dict.fromkeys(found.photos), found.skipped)
+    with Project(Path(project), create=True) as opened:
+        importer = Importer(opened, plan)
+
+        def read(runtime: Runtime | None) -> None:
+            read_plan(plan, runtime, progress, importer.commit)
+
+        try:
+            with_runtime(active_engine(opened).backbone, read, progress)
+        except WeightsError as error:
+            progress.notice(f"Adding without analysing. {error}")
+            read(None)
+        keep_example_copies(opened)
+    report = importer.report
+    if not (report.added or report.already_there or report.relinked):
+        raise no_photos(report.skipped)
+    return report
+
+
+def label(project: Place, class_name: str, photos: Places) -> int:
+    """Label photos of the project, known by path or else by content. Returns how many."""
+    with Project(Path(project)) as opened:
+        opened.require_editable()
+        ids = _item_ids(opened.snapshot().items, as_paths(photos))
+        edits.label(opened, dict.fromkeys(ids, class_name))
+        keep_example_copies(opened)
+    return len(ids)
+
+
+def relink(project: Place, folder: Place, *, progress: Progress = SILENT) -> tuple[int, int]:
+    """Find missing photos under `folder` by content. Returns (found, still missing)."""
+    if not Path(folder).is_dir():
+        raise GridlensError(f"{folder} is not a folder. Check the path.")
+    with Project(Path(project)) as opened:
+        opened.require_editable()
+        moved = find_moved(opened.snapshot().items, Path(folder), progress)
+        edits.relink(opened, moved)
+        return len(moved), len(missing_items(opened.snapshot().items))
+
+
+def status(project: Place) -> dict[str, Any]:
+    """Counts of photos and labels. Works while the project is open elsewhere."""
+    with Project(Path(project), edit=False) as opened:
+        snapshot = opened.snapshot()
+        return {
+            "photos": len(snapshot.items),
+            "labelled": len(snapshot.example_rows),
+            "classes": dict(zip(snapshot.class_names, snapshot.counts.tolist(), strict=True)),
+            "goal": snapshot.goal,
+            "missing": len(missing_items(snapshot.items)),
+            "engine": active_engine(opened).name,
+        }
+
+
+def use_weights(folder: Place) -> None:
+    """Install the default engine's weights from a file or folder instead of downloading them."""
+    from ..features.weights import install_weights
+
+    install_weights(engine_named(DEFAULT_ENGINE).backbone, Path(folder))
+
+
+def _item_ids(items: Items, paths: list[Path]) -> list[int]:
+    by_path: dict[str, int] = {}
+    by_hash: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for item_id, photo in zip(items.ids.tolist(), items.photos, strict=True):
+        by_path[photo.path] = by_hash[photo.hash][photo.path] = item_id
+    ids: list[int] = []
+    for given in map(absolute, paths):
+        files = list(scan([given]).photos) if given.is_dir() else [given]
+        if not files:
+            raise GridlensError(f"{given} holds no photos. Nothing was labelled.")
+        for path in files:
+            # Content comes first, because a card's paths are reused for new photos.
+            digest = file_hash(path)
+            twins = by_hash[digest] if digest else by_path
+            if str(path) in twins:
+                ids.append(twins[str(path)])
+            elif digest and twins:
+                ids += twins.values()
+            elif path == given:
+                raise GridlensError(
+                    f"{path} is not in the project. Add it first. Nothing was labelled."
+                )
+    if not ids:
+        raise GridlensError("None of those photos is in the project. Add them first.")
+    return list(dict.fromkeys(ids))

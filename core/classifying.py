@@ -1,0 +1,111 @@
+"""Getting a project's features and its model up to date."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from blake3 import blake3
+
+from .arrays import Ints
+from .engines import DEFAULT_ENGINE, engine_named
+from .engines.contract import Engine, Model
+from .engines.pool import Pool, build_pool
+from .engines.storage import dump_model, load_model
+from .features import cache
+from .features.pipeline import PREVIEW, FeatureStore, read_copies, read_photos
+from .features.runtime import Runtime
+from .imaging.photo import Photo
+from .imaging.scan import Skipped
+from .jobs.progress import Progress
+from .predictions import Examples, too_few_classes
+from .project.snapshot import Snapshot
+from .project.store import Project, StoredModel
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """A pool, each item's row in it, and the examples among the items."""
+
+    engine: Engine
+    pool: Pool
+    rows: Ints
+    examples: Examples
+    classes: tuple[str, ...]
+
+    @classmethod
+    def build(
+        cls, engine: Engine, store: FeatureStore, hashes: list[str], labels: Ints, names: list[str]
+    ) -> "Labelled":
+        pool = build_pool(engine, store, hashes)
+        if pool is None:
+            raise too_few_classes(0)
+        rows = pool.rows_of(hashes)
+        examples = Examples.among(rows, labels)
+        return cls(engine, pool, rows, examples, tuple(names[each] for each in examples.classes))
+
+    @classmethod
+    def of(cls, engine: Engine, store: FeatureStore, snapshot: Snapshot) -> "Labelled":
+        return cls.build(
+            engine, store, snapshot.items.hashes, snapshot.labels, snapshot.class_names
+        )
+
+    def fit(self) -> Model:
+        return Model(self.engine, self.pool.space, self.examples.fit(self.pool), self.classes)
+
+
+def active_engine(project: Project) -> Engine:
+    return engine_named(project.setting("engine", DEFAULT_ENGINE))
+
+
+def catch_up(
+    project: Project,
+    runtime: Runtime,
+    progress: Progress,
+    on_batch: Callable[[], None] = lambda: None,
+) -> dict[int, Skipped]:
+    """Compute whatever the cache lacks. Returns the items whose file could not be used, by id."""
+    cache.trim()
+    store, items = FeatureStore.of(runtime), project.snapshot().items
+    ready = cache.present(store.key, items.hashes) & cache.present(PREVIEW, items.hashes)
+    lacking = {
+        i: p for i, p in zip(items.ids.tolist(), items.photos, strict=True) if p.hash not in ready
+    }
+    paths = list(dict.fromkeys(Path(photo.path) for photo in lacking.values()))
+    read: dict[Path, Photo | Skipped] = {}
+    for batch in read_photos(paths, runtime, progress, previews=True):
+        read.update(batch)
+        on_batch()
+    unusable = {}
+    for item_id, photo in lacking.items():
+        outcome = read[Path(photo.path)]
+        if isinstance(outcome, Skipped):
+            unusable[item_id] = outcome
+        elif outcome.hash != photo.hash:
+            unusable[item_id] = Skipped(Path(photo.path), "the file has changed since it was added")
+    gone = list({lacking[item_id].hash for item_id in unusable})
+    gone = sorted(set(gone) - store.present(gone))
+    for done, digest in enumerate(gone):
+        progress.update("Analysing stored examples", done, len(gone))
+        if jpeg := project.reduced_copy(digest):
+            read_copies({digest: jpeg}, runtime)
+    return unusable
+
+
+def stored_model(project: Project, engine: Engine, store: FeatureStore) -> Model | None:
+    """The model that `train` stored, if nothing that it was fitted on has changed since."""
+    stored = project.stored_model(engine.name)
+    if stored and stored.fingerprint == _fingerprint(project.snapshot(), store):
+        return load_model(engine, stored.arrays)
+    return None
+
+
+def store_model(project: Project, model: Model, store: FeatureStore) -> None:
+    stored = StoredModel(_fingerprint(project.snapshot(), store), dump_model(model))
+    project.store_active_model(model.engine.name, stored)
+
+
+def _fingerprint(snapshot: Snapshot, store: FeatureStore) -> str:
+    pairs = zip(snapshot.items.hashes, snapshot.label_names, strict=True)
+    return blake3(repr((store.key, sorted({(h, n or "") for h, n in pairs}))).encode()).hexdigest(
+        16
+    )

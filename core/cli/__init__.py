@@ -1,0 +1,1 @@
+"""gridlens-cli: progress on stderr, results on stdout."""

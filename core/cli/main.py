@@ -1,0 +1,114 @@
+"""The command line's grammar and its entry point."""
+
+import argparse
+import io
+import multiprocessing
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from ..errors import GridlensError
+from .progress import TerminalProgress
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}. See {self.prog} --help.\n")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+        from importlib.metadata import version  # slow to import, and rarely wanted
+
+        print(f"Gridlens {version('gridlens')}")
+        parser.exit()
+
+
+def _commands() -> tuple[_Parser, dict[str, _Parser]]:
+    top = _Parser(prog="gridlens-cli", description="Few-shot classification of equipment photos.")
+    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    group = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, project: bool = True) -> _Parser:
+        parser = group.add_parser(name, help=summary, description=summary)
+        parser.set_defaults(command=name)
+        if project:
+            parser.add_argument("project", type=Path, metavar="PROJECT")
+        return parser
+
+    def csv_options(parser: _Parser) -> None:
+        parser.add_argument("--csv", required=True, metavar="OUT", help="a file, or - for stdout")
+        parser.add_argument("--excel", action="store_true", help="mark the file as UTF-8 for Excel")
+
+    def engine_option(parser: _Parser) -> None:
+        parser.add_argument("--engine", default="instant", metavar="NAME")
+
+    parser = command("classify", "classify photos from a folder of examples", project=False)
+    parser.add_argument("--examples", required=True, metavar="DIR", help="one folder per class")
+    parser.add_argument("photos", nargs="+", metavar="PHOTOS")
+    csv_options(parser)
+    engine_option(parser)
+
+    parser = command("add", "add photos to a project, creating it if absent")
+    parser.add_argument("paths", nargs="+", metavar="PATH")
+    parser.add_argument(
+        "--labels-from-folders", action="store_true", help="sub-folders name the classes"
+    )
+
+    parser = command("label", "give photos of a project a class")
+    parser.add_argument("name", metavar="CLASS")
+    parser.add_argument("photos", nargs="+", metavar="PHOTO")
+
+    command("status", "count photos and labels").add_argument("--json", action="store_true")
+    engine_option(command("train", "fit a model, store it and make it the active one"))
+
+    parser = command("predict", "predict a project's photos, or other photos without adding them")
+    parser.add_argument("photos", nargs="*", metavar="PHOTOS")
+    csv_options(parser)
+
+    parser = command("evaluate", "measure accuracy on unseen labels", project=False)
+    parser.add_argument("source", metavar="PROJECT_OR_DIR")
+    parser.add_argument("--engine", nargs="+", default=["instant"], metavar="NAME")
+    parser.add_argument("--ways", type=int, default=5, metavar="N", help="classes an episode (5)")
+    parser.add_argument("--shots", type=int, nargs="+", metavar="K", help="examples a class (1 5)")
+    parser.add_argument("--episodes", type=int, default=200, metavar="E", help="how many (200)")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--json", action="store_true")
+
+    command("relink", "find moved photos by content").add_argument("folder", metavar="FOLDER")
+
+    parser = command("weights", "install weights from a folder, for offline use", project=False)
+    parser.add_argument("folder", metavar="FOLDER")
+    return top, dict(group.choices)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    multiprocessing.freeze_support()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    top, parsers = _commands()
+    if words and words[0] in parsers:  # lets options stand between a command's paths
+        options = parsers[words[0]].parse_intermixed_args(words[1:])
+    else:
+        options = top.parse_args(words)
+
+    from . import commands
+
+    try:
+        with TerminalProgress() as progress:
+            getattr(commands, options.command)(options, progress)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (GridlensError, OSError) as error:
+        print("error:", " ".join(str(error).splitlines()), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("error: interrupted. What was already saved is kept.", file=sys.stderr)
+        return 130
+    return 0

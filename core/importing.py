@@ -1,0 +1,180 @@
+"""Bringing photos into a project. Reading can run in a worker; committing needs the project."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .errors import counted
+from .features import cache
+from .features.pipeline import PREVIEW, read_photos
+from .features.runtime import Runtime
+from .imaging.cards import copy_photo
+from .imaging.photo import Photo
+from .imaging.scan import Scan, Skipped, natural_key
+from .jobs.progress import Progress
+from .project import edits
+from .project.history import Step
+from .project.relink import shared_ending
+from .project.snapshot import UNLABELLED, Snapshot
+from .project.store import Project
+
+Batch = list[tuple[Photo, str | None] | Skipped]
+
+_COPIES_PER_COMMIT = 200
+
+
+@dataclass(frozen=True)
+class ImportPlan:
+    """`photos` maps each file to the class that it gets, if any.
+
+    With `relabel`, that class also replaces the label of a photo already in the project.
+    With `copy`, files under the first folder are copied to the second and added from there.
+    """
+
+    photos: Mapping[Path, str | None]
+    skipped: Sequence[Skipped] = ()
+    classes: Sequence[str] = ()
+    relabel: bool = False
+    copy: tuple[Path, Path] | None = None
+
+
+@dataclass
+class ImportReport:
+    """`kept_labels` lists photos whose folder names another class than their label."""
+
+    added: int = 0
+    labelled: int = 0
+    already_there: int = 0
+    relinked: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    kept_labels: list[Skipped] = field(default_factory=list)
+
+    def summary(self) -> str:
+        extras = (
+            (self.labelled, "labelled"),
+            (self.already_there, "already in the project"),
+            (self.relinked, "relinked"),
+            (len(self.kept_labels), "kept a different label"),
+            (len(self.skipped), "skipped"),
+        )
+        parts = [f"{count:,} {what}" for count, what in extras if count]
+        return ", ".join([f"Added {counted(self.added, 'photo')}", *parts]) + "."
+
+
+def folder_classes(found: Scan) -> list[str]:
+    return sorted({name for name in found.photos.values() if name}, key=natural_key)
+
+
+def read_plan(
+    plan: ImportPlan, runtime: Runtime | None, progress: Progress, deliver: Callable[[Batch], None]
+) -> None:
+    def fetch(path: Path) -> Path:
+        if plan.copy and path.is_relative_to(plan.copy[0]):
+            return copy_photo(path, plan.copy[1] / path.relative_to(plan.copy[0]))
+        return path
+
+    cache.trim()
+    for outcomes in read_photos(list(plan.photos), runtime, progress, previews=True, fetch=fetch):
+        deliver([o if isinstance(o, Skipped) else (o, plan.photos[path]) for path, o in outcomes])
+
+
+class Importer:
+    """Commits an import batch by batch, as one step of the undo history."""
+
+    def __init__(self, project: Project, plan: ImportPlan) -> None:
+        project.require_editable()
+        self.report = ImportReport(skipped=list(plan.skipped))
+        self._project, self._plan = project, plan
+        self._step = Step("Add photos")
+        self._seen: set[str] = set()
+        self._rows: defaultdict[str, list[int]] = defaultdict(list)
+        self._indexed: tuple[Photo, ...] = ()
+        names = {edits.clean_name(name).casefold() for name in {*plan.photos.values()} if name}
+        if len(names) > edits.MAX_CLASSES:
+            raise edits.too_many_classes()
+        if len(plan.photos) > edits.MAX_PHOTOS:
+            raise edits.too_many_photos()
+        edits.add_classes(project, self._step, plan.classes)
+
+    @property
+    def undone(self) -> bool:
+        """Whether Undo has taken back what was committed so far."""
+        return bool(self._step.statements) and self._step not in self._project.history.done
+
+    def commit(self, batch: Batch) -> None:
+        if self.undone:
+            return
+        snapshot = self._indexed_snapshot()
+        report = ImportReport()
+        added: list[tuple[Photo, str | None]] = []
+        moved: dict[int, str] = {}
+        names: dict[int, str] = {}
+        for entry in batch:
+            path = str(entry.path if isinstance(entry, Skipped) else entry[0].path)
+            if path in self._seen:  # read again after the GPU gave out
+                continue
+            self._seen.add(path)
+            if isinstance(entry, Skipped):
+                report.skipped.append(entry)
+                continue
+            photo, name = entry
+            row = self._known_row(snapshot, photo, moved)
+            if row is None:
+                added.append(entry)
+                continue
+            item_id, label = int(snapshot.items.ids[row]), snapshot.labels[row]
+            if snapshot.items.photos[row].path == photo.path:
+                report.already_there += 1
+            else:
+                moved[item_id] = photo.path
+            if name and (label == UNLABELLED or self._plan.relabel):
+                names[item_id] = name
+            elif name and not edits.class_named([snapshot.classes[label]], name):
+                reason = f"keeps its label “{snapshot.classes[label].name}”, not “{name}”"
+                report.kept_labels.append(Skipped(Path(photo.path), reason))
+        labelled = len(names) + sum(name is not None for _, name in added)
+        if labelled and self._step.statements and self._project.history.done[-1] is not self._step:
+            self._step = Step("Add photos")  # labels may rest on classes edited since
+        edits.add_photos(self._project, self._step, added, moved, names)
+        self.report.added += len(added)
+        self.report.labelled += labelled
+        self.report.relinked += len(moved)
+        self.report.already_there += report.already_there
+        self.report.skipped += report.skipped
+        self.report.kept_labels += report.kept_labels
+
+    def _indexed_snapshot(self) -> Snapshot:
+        snapshot = self._project.snapshot()
+        photos = snapshot.items.photos
+        if photos[: len(self._indexed)] != self._indexed:
+            self._rows.clear()
+            self._indexed = ()
+        for row in range(len(self._indexed), len(photos)):
+            self._rows[photos[row].hash].append(row)
+        self._indexed = photos
+        return snapshot
+
+    def _known_row(self, snapshot: Snapshot, photo: Photo, moved: Mapping[int, str]) -> int | None:
+        """The same file, or a missing one with the same content: that photo has moved here."""
+        items = snapshot.items
+        rows = [
+            row
+            for row in self._rows.get(photo.hash, ())
+            if items.photos[row].path == photo.path
+            or (items.ids[row] not in moved and items.photos[row].is_missing())
+        ]
+        return max(
+            rows, key=lambda r: shared_ending(items.photos[r].path, photo.path), default=None
+        )
+
+
+def keep_example_copies(project: Project, most: int | None = None) -> bool:
+    """Store a reduced copy of each example that lacks one. True if `most` left some to do."""
+    wanted = sorted(cache.present(PREVIEW, project.examples_without_copy()))
+    chosen = wanted[:most]
+    for start in range(0, len(chosen), _COPIES_PER_COMMIT):
+        project.keep_copies(
+            cache.fetch(PREVIEW, chosen[start : start + _COPIES_PER_COMMIT]).items()
+        )
+    return len(chosen) < len(wanted)
