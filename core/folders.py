@@ -69,3 +69,8 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             with suppress(OSError):
                 scratch.unlink()
+
+
+def save_bytes(data: bytes, path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)

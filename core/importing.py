@@ -47,6 +47,7 @@ class ImportReport:
     labelled: int = 0
     already_there: int = 0
     relinked: int = 0
+    stopped: bool = False
     skipped: list[Skipped] = field(default_factory=list)
     kept_labels: list[Skipped] = field(default_factory=list)
 
@@ -59,7 +60,8 @@ class ImportReport:
             (len(self.skipped), "skipped"),
         )
         parts = [f"{count:,} {what}" for count, what in extras if count]
-        return ", ".join([f"Added {counted(self.added, 'photo')}", *parts]) + "."
+        text = ", ".join([f"Added {counted(self.added, 'photo')}", *parts])
+        return f"Stopped early. {text}." if self.stopped else f"{text}."
 
 
 def folder_classes(found: Scan) -> list[str]:

@@ -16,7 +16,7 @@ from ..features.device import with_runtime
 from ..features.pipeline import FeatureStore, read_photos
 from ..features.runtime import Runtime
 from ..imaging.photo import Photo
-from ..imaging.scan import Scan, Skipped, scan
+from ..imaging.scan import Scan, Skipped, no_photos, scan
 from ..jobs.progress import Progress
 from ..project.edits import MAX_CLASSES, MAX_PHOTOS, clean_name, too_many_classes
 from ..project.snapshot import UNLABELLED
@@ -59,11 +59,6 @@ def find_photos(places: Places) -> Scan:
     if len(found.photos) > MAX_PHOTOS:
         raise GridlensError(f"That is over the limit of {MAX_PHOTOS:,} photos. Work in parts.")
     return found
-
-
-def no_photos(skipped: list[Skipped]) -> GridlensError:
-    cause = f" {skipped[0].path}: {skipped[0].reason}." if skipped else ""
-    return GridlensError(f"No readable photos were found.{cause}")
 
 
 def folder_labels(folder: Place) -> FolderLabels:

@@ -15,12 +15,12 @@ from ..errors import GridlensError
 from ..exchange.tables import predictions_table, save_table
 from ..features.pipeline import FeatureStore
 from ..imaging.photo import Photo
-from ..imaging.scan import Skipped
+from ..imaging.scan import Skipped, no_photos
 from ..jobs.progress import SILENT, Progress
 from ..predictions import Prediction, Verdicts, prediction_rows, too_few_classes
 from ..project.snapshot import Snapshot
 from ..project.store import Project
-from .inputs import Place, Places, analyse, analyse_project, find_photos, folder_labels, no_photos
+from .inputs import Place, Places, analyse, analyse_project, find_photos, folder_labels
 
 
 @dataclass(frozen=True)

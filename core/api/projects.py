@@ -10,7 +10,7 @@ from ..errors import GridlensError, WeightsError
 from ..features.device import with_runtime
 from ..features.runtime import Runtime
 from ..folders import absolute
-from ..imaging.scan import scan
+from ..imaging.scan import no_photos, scan
 from ..importing import (
     Importer,
     ImportPlan,
@@ -24,7 +24,7 @@ from ..project import edits
 from ..project.relink import file_hash, find_moved, missing_items
 from ..project.snapshot import Items
 from ..project.store import Project
-from .inputs import Place, Places, as_paths, find_photos, no_photos
+from .inputs import Place, Places, as_paths, find_photos
 
 
 def add(

@@ -37,7 +37,8 @@ class _Points(NamedTuple):
         return lengths
 
     def votes(self, centre: Floats, metric: Floats, weights: Floats) -> Floats:
-        return (self.inside @ weights - centre @ weights) / self.lengths(centre, metric)
+        votes = (self.inside @ weights - centre @ weights) / self.lengths(centre, metric)
+        return np.asarray(votes, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +155,7 @@ def _sharpness(votes: Floats, labels: Ints) -> float:
         # Plenty for one number; sorted, so that the choice does not follow the examples' order.
         own = votes[np.arange(len(labels)), labels]
         some = np.argsort(own)[:: votes.size // 20_000 + 1]
-        chances = _softmax(votes[some] * (USUAL_SHARPNESS * np.exp(steps))[:, None, None])
+        chances = _softmax(np.multiply.outer(USUAL_SHARPNESS * np.exp(steps), votes[some]))
         fit = fit + np.log(chances[:, np.arange(len(some)), labels[some]] + 1e-3) @ share[some]
     return float(USUAL_SHARPNESS * np.exp(_softmax(fit) @ steps))
 

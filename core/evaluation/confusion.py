@@ -1,12 +1,13 @@
 """Cross-validation, and the figures that follow from it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..engines.contract import Space
 from ..errors import GridlensError
 from ..jobs.progress import SILENT, Progress
@@ -54,7 +55,7 @@ class Confusion:
     @cached_property
     def row_shares(self) -> Floats:
         totals = np.maximum(self.matrix.sum(axis=1, keepdims=True), 1)
-        return (self.matrix / totals).astype(np.float32)
+        return np.asarray(self.matrix / totals, np.float32)
 
     @property
     def accuracy(self) -> float:
@@ -103,8 +104,27 @@ class Confusion:
         ]
         return sorted(found, key=lambda each: (-each.mistakes, each.items))[:most]
 
+    def most_confused(self, most: int) -> list[int]:
+        """Up to `most` classes, taken pair by pair from the commonest mistakes."""
+        pairs = ((each.actual, each.predicted) for each in self.mixups(most * most))
+        return list(dict.fromkeys(index for pair in pairs for index in pair))[:most]
+
+    def title(self, actual: int, predicted: int | None = None) -> str:
+        """Names the items that `ids_behind` returns."""
+        examples = f"Examples of “{self.classes[actual]}”"
+        if predicted is None:
+            return examples
+        if predicted == actual:
+            return f"{examples} that were predicted right"
+        return f"{examples} that were taken for “{self.classes[predicted]}”"
+
+    def table(self) -> Iterator[tuple[object, ...]]:
+        yield "labelled as", *self.classes, "items", "recall", "precision"
+        for score, counts in zip(self.class_scores, self.matrix.tolist(), strict=True):
+            yield score.name, *counts, score.items, score.recall, score.precision
+
     def ids_behind(self, actual: int, predicted: int | None = None) -> Ints:
-        chosen = self.actual == actual
+        chosen: Bools = self.actual == actual
         return self.ids[chosen if predicted is None else chosen & (self.predicted == predicted)]
 
 

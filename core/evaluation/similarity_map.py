@@ -1,10 +1,51 @@
 """A t-SNE map of the photos. It is drawn from their looks alone; labels only colour it."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..project.snapshot import UNLABELLED, Snapshot
 
 MAX_POINTS = 1500
+
+
+class Group(NamedTuple):
+    """Points that are drawn alike. `middle` is the one nearest to their median."""
+
+    class_index: int
+    labelled: bool
+    positions: Floats
+    middle: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class SimilarityMap:
+    """A position for each of some rows of a snapshot."""
+
+    rows: Ints
+    positions: Floats
+
+    def groups(self, classes: Ints, labels: Ints) -> Iterator[Group]:
+        """Predictions first, so that examples are drawn over them."""
+        for labelled in (False, True):
+            kind = (labels[self.rows] != UNLABELLED) == labelled
+            for index in np.unique(classes[self.rows][kind]).tolist():
+                points = self.positions[kind & (classes[self.rows] == index)]
+                middle = np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()
+                yield Group(index, labelled, points, points[middle])
+
+    def row_near(self, place: tuple[float, float], reach: tuple[float, float]) -> int | None:
+        distances = np.square((self.positions - place) / reach).sum(axis=1)
+        return int(self.rows[distances.argmin()]) if distances.min() <= 1 else None
+
+    def table(self, snapshot: Snapshot) -> Iterator[tuple[object, ...]]:
+        yield "path", "label", "x", "y"
+        names = snapshot.label_names
+        for row, (x, y) in zip(self.rows.tolist(), self.positions.tolist(), strict=True):
+            yield snapshot.items.photos[row].path, names[row], x, y
 
 
 def choose_points(rows: Ints, labels: Ints) -> Ints:
@@ -15,7 +56,7 @@ def choose_points(rows: Ints, labels: Ints) -> Ints:
     return np.sort(items[np.lexsort((turn, labels[items] < 0))][:MAX_POINTS])
 
 
-def similarity_map(directions: Floats) -> Floats:
+def lay_out(directions: Floats) -> Floats:
     """A position in the plane for each row."""
     count = len(directions)
     centred = directions - directions.mean(axis=0)

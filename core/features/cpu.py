@@ -7,17 +7,14 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Pixels
-from ..folders import cache_folder
 from ..jobs.progress import Progress
 from .backbones import Backbone
-from .runtime import Device, feature_key
+from .runtime import Device, prepared_paths
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
 import onnxruntime
 
 onnxruntime.disable_telemetry_events()
-
-PRECISIONS = ("int8", "int7", "fp32")  # fastest first
 
 
 class CpuRuntime:
@@ -37,14 +34,10 @@ class CpuRuntime:
         return np.concatenate(rows)
 
 
-def prepared_path(backbone: Backbone, precision: str) -> Path:
-    return cache_folder() / f"{feature_key(backbone, precision)}.onnx"
-
-
 def prepared_runtime(backbone: Backbone) -> CpuRuntime | None:
     """The runtime, if this computer has prepared it before. This imports no torch."""
-    for precision in PRECISIONS:
-        if (path := prepared_path(backbone, precision)).exists():
+    for precision, path in prepared_paths(backbone).items():
+        if path.exists():
             try:
                 return CpuRuntime(backbone, path, precision)
             except Exception:  # ONNX Runtime's errors share no base class
@@ -62,4 +55,4 @@ def cpu_runtime(backbone: Backbone, progress: Progress) -> CpuRuntime:
     from .quantise import prepare
 
     precision = prepare(backbone, weights)
-    return CpuRuntime(backbone, prepared_path(backbone, precision), precision)
+    return CpuRuntime(backbone, prepared_paths(backbone)[precision], precision)

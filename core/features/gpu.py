@@ -2,6 +2,7 @@
 
 import threading
 
+import numpy as np
 import torch
 
 from ..arrays import Floats, Pixels
@@ -32,7 +33,7 @@ class TorchRuntime:
         try:
             with self._busy, torch.autocast(self._target, torch.float16):
                 features = self._network(torch.from_numpy(pixels).to(self._target))
-                return features.float().cpu().numpy()
+                return np.asarray(features.float().cpu())
         except RuntimeError as error:
             raise _failed(error) from error
 

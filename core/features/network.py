@@ -22,15 +22,16 @@ class FeatureNetwork(nn.Module):
     def __init__(self, backbone: Backbone, weights: dict[str, Floats]) -> None:
         super().__init__()
         self.backbone = backbone
-        self.vit: Any = timm.create_model(
+        vit: Any = timm.create_model(
             backbone.timm_name, img_size=backbone.side, weight_init="skip"
         )
+        self.vit: Any = vit
         state = {name: torch.from_numpy(array).float() for name, array in weights.items()}
-        self.vit.load_state_dict(checkpoint_filter_fn(state, self.vit))
-        self.register_buffer("mean", 255 * torch.tensor(self.vit.pretrained_cfg["mean"]))
-        self.register_buffer("deviation", 255 * torch.tensor(self.vit.pretrained_cfg["std"]))
+        vit.load_state_dict(checkpoint_filter_fn(state, vit))
+        self.register_buffer("mean", 255 * torch.tensor(vit.pretrained_cfg["mean"]))
+        self.register_buffer("deviation", 255 * torch.tensor(vit.pretrained_cfg["std"]))
 
-        grid = self.vit.patch_embed.grid_size[0]
+        grid = vit.patch_embed.grid_size[0]
         patches = torch.arange(grid * grid)
         chequered = patches[(patches // grid + patches % grid) % 2 == 0]
         self.register_buffer("kept", torch.cat([patches[:1], chequered + 1]))

@@ -14,9 +14,9 @@ from ..arrays import Floats
 from ..errors import writing
 from ..folders import cache_folder, replacing
 from .backbones import Backbone
-from .cpu import PRECISIONS, CpuRuntime, prepared_path
+from .cpu import CpuRuntime
 from .network import FeatureNetwork
-from .runtime import is_faithful, probe_pixels
+from .runtime import CPU_PRECISIONS, is_faithful, prepared_paths, probe_pixels
 
 
 def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
@@ -26,7 +26,7 @@ def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
     network, probes = FeatureNetwork(backbone, weights), probe_pixels(backbone)
     exact = network(torch.from_numpy(probes)).numpy()
     with writing(cache_folder()), tempfile.TemporaryDirectory() as folder, _quietly():
-        paths = {precision: Path(folder, f"{precision}.onnx") for precision in PRECISIONS}
+        paths = {precision: Path(folder, f"{precision}.onnx") for precision in CPU_PRECISIONS}
         torch.onnx.export(
             network,
             (torch.from_numpy(probes[:1]),),
@@ -50,7 +50,7 @@ def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
             )
             if is_faithful(CpuRuntime(backbone, path, precision).embed(probes), exact):
                 break
-        with replacing(prepared_path(backbone, precision)) as scratch:
+        with replacing(prepared_paths(backbone)[precision]) as scratch:
             shutil.copyfile(path, scratch)
     return precision
 

@@ -1,14 +1,17 @@
 """What runs a backbone, and the check that a fast runtime has kept its accuracy."""
 
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from PIL import Image
 
 from ..arrays import Floats, Pixels
+from ..folders import cache_folder
 from .backbones import Backbone
 
 MAX_DRIFT = 0.15
+CPU_PRECISIONS = ("int8", "int7", "fp32")  # fastest first
 
 
 class Device(NamedTuple):
@@ -31,6 +34,11 @@ class Runtime(Protocol):
 def feature_key(backbone: Backbone, precision: str) -> str:
     """Names what made a feature vector. Vectors with different keys are never mixed."""
     return f"{backbone.key}-{precision}"
+
+
+def prepared_paths(backbone: Backbone) -> dict[str, Path]:
+    """Where the CPU's network is kept, by precision. A computer has one of them at most."""
+    return {each: cache_folder() / f"{feature_key(backbone, each)}.onnx" for each in CPU_PRECISIONS}
 
 
 def network_input(image: Image.Image, backbone: Backbone) -> Pixels:

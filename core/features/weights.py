@@ -74,7 +74,7 @@ def _download(backbone: Backbone, progress: Progress, again: bool) -> Path:
     from huggingface_hub import constants, hf_hub_download
     from huggingface_hub.utils import logging
 
-    logging.set_verbosity_error()
+    logging.set_verbosity(logging.ERROR)
     step = f"Downloading {backbone.title} ({backbone.megabytes} MB, once)"
 
     class Reporter(tqdm):  # type: ignore[type-arg]

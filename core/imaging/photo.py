@@ -14,6 +14,14 @@ class Photo(NamedTuple):
     width: int
     height: int
 
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path)  # noqa: PTH119
+
+    @property
+    def folder_name(self) -> str:
+        return Path(self.path).parent.name
+
     def is_missing(self) -> bool:
         """A file of another size is another photo: memory cards reuse their paths."""
         return file_size(self.path) != self.bytes

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from ..errors import GridlensError
 from ..folders import absolute
 
 PHOTO_SUFFIXES = frozenset(
@@ -61,6 +62,11 @@ def scan(paths: Iterable[str | Path]) -> Scan:
         else:
             found.skipped.append(_not_a_photo(path))
     return found
+
+
+def no_photos(skipped: list[Skipped]) -> GridlensError:
+    cause = f" {skipped[0].path}: {skipped[0].reason}." if skipped else ""
+    return GridlensError(f"No readable photos were found.{cause}")
 
 
 def _not_a_photo(path: Path) -> Skipped:

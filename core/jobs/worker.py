@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import Any, cast
+from typing import Any
 
 from ..errors import Cancelled, GridlensError
 from .progress import Progress
@@ -61,7 +61,7 @@ class Job:
     on_done: Callable[[Any], None] = _ignore
     on_error: Callable[[GridlensError], None] = _ignore
     on_part: Callable[[Any], None] = _ignore
-    step: str = "Waiting"
+    step: str = ""  # until the job first reports
     done: int = 0
     total: int = 0
     cancelled_at: float | None = None
@@ -188,7 +188,7 @@ class Worker:
             process = context.Process(target=_serve, args=(theirs,), daemon=True)
             process.start()
             theirs.close()
-            self._child = process, cast(Connection, ours)
+            self._child = process, ours
         return self._child[1]
 
     def _end_child(self) -> None:

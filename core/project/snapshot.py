@@ -1,13 +1,15 @@
 """A project's contents at one moment. Nothing here changes, so any thread may hold one."""
 
+import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Bools, Ints
 from ..imaging.photo import Photo
+from ..imaging.scan import natural_key
 
 UNLABELLED = -1
 DEFAULT_GOAL = 5
@@ -33,6 +35,22 @@ class Items:
     @cached_property
     def hashes(self) -> list[str]:
         return [photo.hash for photo in self.photos]
+
+    @cached_property
+    def name_ranks(self) -> Ints:
+        keys = [natural_key(photo.name) for photo in self.photos]
+        return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+
+    @cached_property
+    def _searchable(self) -> list[str]:
+        """Paths without the folders that all share, where a search would match everything."""
+        paths = [photo.path for photo in self.photos]
+        shared = os.path.commonprefix(paths).rfind(os.sep)  # noqa: RUF071
+        return [path[shared + 1 :].casefold() for path in paths]
+
+    def matching(self, text: str) -> Bools:
+        wanted = text.strip().casefold()
+        return np.array([wanted in path for path in self._searchable], bool)
 
     def rows_of(self, ids: Ints) -> Ints:
         """The row of each id, or -1 where there is no such item."""

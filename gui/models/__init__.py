@@ -1,0 +1,1 @@
+"""Qt-side state: the open project, thumbnails and settings."""

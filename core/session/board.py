@@ -1,0 +1,191 @@
+"""The latest labels joined with the latest predictions, and the questions a window asks of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..engines.pool import Pool
+from ..predictions import Examples, Prediction, Status, Verdicts, prediction_rows
+from ..project.snapshot import UNLABELLED, Class, Snapshot
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The verdicts on one snapshot's items. `rows` gives each item's row in the pool."""
+
+    snapshot: Snapshot
+    pool: Pool
+    rows: Ints
+    examples: Examples
+    verdicts: Verdicts
+
+    @cached_property
+    def example_directions(self) -> Floats:
+        return self.pool.space.directions(self.pool.codes[self.examples.rows])
+
+
+class Order(Enum):
+    ADDED = "As added"
+    NAME = "File name"
+    CLASS = "Class"
+    STATUS = "Status"
+    LEAST_SURE = "Least sure first"
+    MOST_SURE = "Most sure first"
+
+
+@dataclass(frozen=True)
+class View:
+    """Which items to show, and in what order. `only` is a set of item ids."""
+
+    status: Status | None = None
+    class_id: int | None = None
+    confidence: tuple[float, float] | None = None
+    text: str = ""
+    only: tuple[int, ...] | None = None
+    order: Order = Order.ADDED
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """A label shows as soon as it is committed, so `fit` may be an edit behind `snapshot`."""
+
+    snapshot: Snapshot = field(default_factory=Snapshot)
+    fit: Fit | None = None
+    missing: frozenset[int] = frozenset()
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        if self.fit is None:
+            return Verdicts.pending(len(self.snapshot.items))
+        earlier = self.fit.snapshot
+        if earlier is self.snapshot:
+            return self.fit.verdicts
+        index = {each.id: number for number, each in enumerate(self.snapshot.classes)}
+        classes = np.array([index.get(each.id, -1) for each in earlier.classes], np.int64)
+        return self.fit.verdicts.arranged(earlier.items.rows_of(self.snapshot.items.ids), classes)
+
+    @property
+    def is_current(self) -> bool:
+        return self.fit is not None and self.fit.snapshot is self.snapshot
+
+    @cached_property
+    def status(self) -> Ints:
+        return np.where(self.snapshot.labels == UNLABELLED, self.verdicts.status, Status.CONFIRMED)
+
+    @cached_property
+    def shown_class(self) -> Ints:
+        """The label, else the best class; -1 for an unknown item, which belongs under no class."""
+        guess = np.where(self.status == Status.UNKNOWN, -1, self.verdicts.top[:, 0])
+        return np.where(self.status == Status.CONFIRMED, self.snapshot.labels, guess)
+
+    @cached_property
+    def confidence(self) -> Floats:
+        return np.where(self.status == Status.CONFIRMED, np.float32(1), self.verdicts.chances[:, 0])
+
+    @cached_property
+    def missing_count(self) -> int:
+        return int((self.snapshot.items.rows_of(np.array([*self.missing], np.int64)) >= 0).sum())
+
+    @property
+    def classes_with_examples(self) -> int:
+        return int(np.count_nonzero(self.snapshot.counts))
+
+    def select(self, view: View) -> tuple[Ints, list[int]]:
+        """The rows to show, and how many of each status pass the view's other filters."""
+        items = self.snapshot.items
+        keep = np.ones(len(items), bool)
+        if view.class_id is not None:
+            ids = np.array([*(each.id for each in self.snapshot.classes), -1])
+            keep &= ids[self.shown_class] == view.class_id
+        if view.confidence:
+            low, high = view.confidence
+            predicted = (self.status != Status.CONFIRMED) & (self.status != Status.PENDING)
+            keep &= predicted & (self.confidence >= low) & (self.confidence < high)
+        if view.only is not None:
+            keep &= np.isin(items.ids, view.only)
+        if view.text.strip():
+            keep &= items.matching(view.text)
+        counts = np.bincount(self.status[keep], minlength=len(Status)).tolist()
+        if view.status is not None:
+            keep &= self.status == view.status
+        rows = np.flatnonzero(keep)
+        keys = [key[rows] for key in reversed(self._sort_keys(view.order))]
+        return (rows[np.lexsort(keys)] if keys else rows), counts
+
+    def guesses(self, row: int) -> list[tuple[int, float]]:
+        """The likeliest classes and their chances, best first."""
+        pairs = zip(
+            self.verdicts.top[row].tolist(), self.verdicts.chances[row].tolist(), strict=True
+        )
+        return [(index, chance) for index, chance in pairs if index >= 0]
+
+    def accepted(self, rows: Ints) -> dict[int, str | None]:
+        """The labels that accepting gives. Unknown items get none, and labels stay as they are."""
+        rows = self._acceptable(rows)
+        names, ids = self.snapshot.class_names, self.snapshot.items.ids[rows].tolist()
+        return {i: names[c] for i, c in zip(ids, self.shown_class[rows].tolist(), strict=True)}
+
+    def count_acceptable(self, rows: Ints) -> int:
+        return len(self._acceptable(rows))
+
+    def count_unknown(self, rows: Ints) -> int:
+        return int((self.status[rows] == Status.UNKNOWN).sum())
+
+    def examples_of(self, class_index: int, most: int) -> list[int]:
+        rows = self.snapshot.example_rows
+        found: list[int] = rows[self.snapshot.labels[rows] == class_index][:most].tolist()
+        return found
+
+    def nearest_examples(self, row: int, most: int) -> list[int]:
+        fit, items = self.fit, self.snapshot.items
+        position = fit.pool.positions.get(items.photos[row].hash) if fit else None
+        if fit is None or position is None or not len(fit.examples.rows):
+            return []
+        direction = fit.pool.space.directions(fit.pool.codes[[position]])[0]
+        similarity = fit.example_directions @ direction
+        best = np.argsort(-similarity)[: most + 2]
+        rows = items.rows_of(fit.snapshot.items.ids[fit.examples.items[best]]).tolist()
+        labels = self.snapshot.labels
+        return [r for r in rows if r not in (row, -1) and labels[r] != UNLABELLED][:most]
+
+    def predictions(self, engine: str) -> list[Prediction]:
+        snapshot = self.snapshot
+        paths = [photo.path for photo in snapshot.items.photos]
+        return prediction_rows(
+            paths, snapshot.label_names, self.verdicts, snapshot.class_names, engine
+        )
+
+    def _acceptable(self, rows: Ints) -> Ints:
+        return rows[np.isin(self.status[rows], (Status.CONFIDENT, Status.UNSURE))]
+
+    def _sort_keys(self, order: Order) -> list[Ints | Floats]:
+        # Under either confidence order, what still needs a decision comes first.
+        decided = np.isin(self.status, (Status.CONFIRMED, Status.PENDING)).astype(np.int64)
+        sureness = np.where(self.status == Status.UNKNOWN, np.float32(0), self.confidence)
+        match order:
+            case Order.ADDED:
+                return []
+            case Order.NAME:
+                return [self.snapshot.items.name_ranks]
+            case Order.CLASS:
+                return [self.shown_class % (len(self.snapshot.classes) + 1), -sureness]
+            case Order.STATUS:
+                return [self.status, -sureness]
+            case Order.LEAST_SURE:
+                return [decided, sureness]
+            case Order.MOST_SURE:
+                return [decided, -sureness]
+
+
+def matching_classes(classes: Iterable[Class], text: str) -> list[Class]:
+    """Classes whose name holds every typed word: an exact name first, then those it begins."""
+    words = text.casefold().split()
+    typed = " ".join(words)
+    found = [each for each in classes if all(word in each.name.casefold() for word in words)]
+    return sorted(
+        found, key=lambda c: (c.name.casefold() != typed, not c.name.casefold().startswith(typed))
+    )

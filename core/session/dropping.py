@@ -1,0 +1,63 @@
+"""What a drop of files and folders holds, and the import that the user's answers make of it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+from ..folders import numbered_names, projects_folder
+from ..imaging.cards import card_holding
+from ..imaging.scan import Scan, scan
+from ..importing import ImportPlan, folder_classes
+from ..project.store import SUFFIX
+
+
+class FolderUse(Enum):
+    IGNORE = auto()
+    NAME_CLASSES = auto()
+    LABEL = auto()
+
+
+@dataclass(frozen=True)
+class Drop:
+    """`classes` counts photos per sub-folder, if there are several. `card` is a removable drive."""
+
+    paths: Sequence[Path]
+    found: Scan
+    classes: dict[str, int]
+    card: Path | None
+
+    @classmethod
+    def of(cls, paths: Sequence[Path]) -> "Drop":
+        found = scan(paths)
+        counts = Counter(found.photos.values())
+        classes = {name: counts[name] for name in folder_classes(found)}
+        return cls(paths, found, classes if len(classes) > 1 else {}, card_holding(paths))
+
+    def new_project_path(self) -> Path:
+        """Named after the dropped folder, in the user's documents: never on the card."""
+        first = self.paths[0]
+        name = (first if len(self.paths) == 1 and first.is_dir() else first.parent).name
+        wanted = projects_folder() / f"{name[:80].lstrip('.') or 'Photos'}{SUFFIX}"
+        return next(path for path in numbered_names(wanted) if not path.exists())
+
+    def offers_copy(self, project: Path) -> bool:
+        return self.card is not None and not project.is_relative_to(self.card)
+
+    def plan(
+        self, folders: FolderUse, class_name: str | None = None, copy_to: Path | None = None
+    ) -> ImportPlan:
+        """`class_name` is the class that the drop landed on, which outranks any folder."""
+        by_folder = folders is FolderUse.LABEL and class_name is None
+        return ImportPlan(
+            self.found.photos if by_folder else dict.fromkeys(self.found.photos, class_name),
+            self.found.skipped,
+            classes=[] if folders is FolderUse.IGNORE else list(self.classes),
+            relabel=class_name is not None,
+            copy=(self.card, copy_to) if self.card and copy_to else None,
+        )
+
+
+def copies_folder(project: Path) -> Path:
+    return project.with_name(f"{project.stem} photos")

@@ -1,0 +1,46 @@
+"""Refitting after every edit."""
+
+import numpy as np
+
+from ..engines.contract import Engine
+from ..engines.pool import Pool, build_pool
+from ..features.pipeline import FeatureStore
+from ..predictions import Examples, Verdicts
+from ..project.snapshot import Items, Snapshot
+from .board import Fit
+
+
+class LiveModel:
+    """Keeps the pool between edits, so that a change of labels only refits the head."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._pool: Pool | None = None
+        self._rows = np.empty(0, np.int64)
+        self._built_for: tuple[FeatureStore, Items, int, bool] | None = None
+        self._last: Fit | None = None
+
+    def refit(
+        self, snapshot: Snapshot, store: FeatureStore, arrivals: int, settled: bool
+    ) -> Fit | None:
+        """`arrivals` changes whenever the cache may have gained features."""
+        items = snapshot.items
+        if self._built_for != (store, items, arrivals, settled):
+            earlier = self._pool if self._built_for and self._built_for[0] == store else None
+            self._pool = build_pool(self._engine, store, items.hashes, earlier, settled=settled)
+            self._built_for = store, items, arrivals, settled
+            if self._pool:
+                self._rows = self._pool.rows_of(items.hashes)
+        pool, last = self._pool, self._last
+        if pool is None:
+            return None
+        if last and last.pool is pool and last.snapshot is snapshot:
+            return last
+        examples = Examples.among(self._rows, snapshot.labels)
+        if len(examples.classes) < 2:
+            verdicts = Verdicts.pending(len(items))
+        else:
+            verdicts = Verdicts.of(examples.fit(pool), pool.codes)
+            verdicts = verdicts.arranged(self._rows, examples.classes)
+        self._last = Fit(snapshot, pool, self._rows, examples, verdicts)
+        return self._last

@@ -1,0 +1,106 @@
+"""The menu bar, as a table."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from gridlens.core.folders import log_folder
+from gridlens.core.project.snapshot import Snapshot
+from gridlens.core.project.store import Project
+
+from .theme import SCHEMES, theme
+from .widgets.basics import literal
+from .widgets.dialogs import KeysDialog
+from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from .window import MainWindow
+
+
+class Menus:
+    def __init__(self, window: "MainWindow") -> None:
+        self._window = window
+        self._need_project: list[QAction] = []
+        add, on_project = self._add, self._add_for_project
+
+        menu = window.menuBar().addMenu("&File")
+        add(menu, "&New project…", "Ctrl+N", window.ask_new)
+        add(menu, "&Open project…", "Ctrl+O", window.ask_open)
+        self.recent = menu.addMenu("Open &recent")
+        add(menu, "Open the &drawn sample", "", window.open_sample)
+        menu.addSeparator()
+        add(menu, "&Add photos…", "Ctrl+I", window.ask_photos)
+        add(menu, "Add a &folder…", "Ctrl+Shift+I", window.ask_folder)
+        on_project(menu, "Re&link moved photos…", "", Workspace.ask_relink)
+        on_project(menu, "Use &weights from a folder…", "", Workspace.ask_weights)
+        menu.addSeparator()
+        on_project(menu, "&Save predictions as CSV…", "Ctrl+E", Workspace.ask_save_predictions)
+        menu.addSeparator()
+        on_project(menu, "&Close project", "Ctrl+W", lambda _: window.close_project())
+        add(menu, "&Quit", "Ctrl+Q", window.close).setMenuRole(QAction.MenuRole.QuitRole)
+
+        menu = window.menuBar().addMenu("&Edit")
+        self.undo = on_project(menu, "Undo", "Ctrl+Z", lambda w: w.session.edit(Project.undo))
+        self.redo = on_project(
+            menu, "Redo", "Ctrl+Shift+Z|Ctrl+Y", lambda w: w.session.edit(Project.redo)
+        )
+        menu.addSeparator()
+        on_project(menu, "New &class", "Ctrl+K", lambda w: _focus(w, w.label_page.classes.name))
+        on_project(menu, "&Search", "Ctrl+F", lambda w: _focus(w, w.label_page.filters.search))
+
+        menu = window.menuBar().addMenu("&View")
+        on_project(menu, "&Label", "Ctrl+1", lambda w: w.show_page(0))
+        on_project(menu, "&Evaluate", "Ctrl+2", lambda w: w.show_page(1))
+        menu.addSeparator()
+        on_project(menu, "Larger thumbnails", "Ctrl++|Ctrl+=", lambda w: w.label_page.grid.zoom(1))
+        on_project(menu, "Smaller thumbnails", "Ctrl+-", lambda w: w.label_page.grid.zoom(-1))
+        menu.addSeparator()
+        themes, group = menu.addMenu("&Theme"), QActionGroup(window)
+        for choice in SCHEMES:
+            action = group.addAction(add(themes, choice, "", partial(window.choose_theme, choice)))
+            action.setCheckable(True)
+            action.setChecked(choice == theme.choice)
+
+        menu = window.menuBar().addMenu("&Help")
+        add(menu, "&Keyboard shortcuts", "F1", lambda: KeysDialog(window).open())
+        add(
+            menu,
+            "Open the &log folder",
+            "",
+            lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log_folder())),
+        )
+
+    def show_project(self) -> None:
+        for action in self._need_project:
+            action.setEnabled(self._window.workspace is not None)
+        self.recent.clear()
+        for path in self._window.settings.recent:
+            self._add(self.recent, literal(str(path)), "", partial(self._window.open_project, path))
+        self.recent.setEnabled(not self.recent.isEmpty())
+
+    def show_history(self, snapshot: Snapshot) -> None:
+        # Never disabled: a key pressed before the last edit shows must still count.
+        self.undo.setText(literal(f"Undo: {snapshot.undo_title or 'nothing'}"))
+        self.redo.setText(literal(f"Redo: {snapshot.redo_title or 'nothing'}"))
+
+    def _add(self, menu: QMenu, title: str, keys: str, run: Callable[[], object]) -> QAction:
+        action = menu.addAction(title)
+        action.setShortcuts([QKeySequence(key) for key in keys.split("|") if key])
+        action.triggered.connect(lambda: run())
+        return action
+
+    def _add_for_project(
+        self, menu: QMenu, title: str, keys: str, run: Callable[[Workspace], object]
+    ) -> QAction:
+        action = self._add(menu, title, keys, lambda: (w := self._window.workspace) and run(w))
+        self._need_project.append(action)
+        return action
+
+
+def _focus(workspace: Workspace, field: QWidget) -> None:
+    workspace.show_page(0)
+    field.setFocus()

@@ -1,0 +1,56 @@
+"""The open project, with its session's news turned into Qt signals."""
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from gridlens.core.errors import GridlensError
+from gridlens.core.importing import ImportReport
+from gridlens.core.project.store import Project
+from gridlens.core.session.session import Retry, Session
+
+from .background import Background
+from .thumbnails import Thumbnails
+
+
+class Document(QObject):
+    """`board` changes only on the window's thread, so every widget sees the same one."""
+
+    board_changed = Signal()
+    jobs_changed = Signal()
+    imported = Signal(object)
+    noticed = Signal(str)
+    failed = Signal(object, object)
+    _board_published = Signal()
+
+    def __init__(self, parent: QObject, project: Project) -> None:
+        super().__init__(parent)
+        self._board_published.connect(self._take_board, Qt.ConnectionType.QueuedConnection)
+        self.background = Background(self, threads=2)
+        self.thumbnails = Thumbnails(self, project.path)
+        self.session = Session(project, self)
+        self.board = self.session.board
+        self.jobs_changed.connect(self.thumbnails.try_again)
+
+    def close(self) -> None:
+        self.session.close()
+        self.background.close()
+        self.thumbnails.close()
+
+    def on_board(self) -> None:
+        self._board_published.emit()
+
+    def on_jobs(self) -> None:
+        self.jobs_changed.emit()
+
+    def on_import(self, report: ImportReport) -> None:
+        self.imported.emit(report)
+
+    def on_notice(self, message: str) -> None:
+        self.noticed.emit(message)
+
+    def on_failure(self, error: GridlensError, retry: Retry) -> None:
+        self.failed.emit(error, retry)
+
+    def _take_board(self) -> None:
+        if self.board is not self.session.board:
+            self.board = self.session.board
+            self.board_changed.emit()

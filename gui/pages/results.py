@@ -1,0 +1,180 @@
+"""The Evaluate page's contents: headline figures, two charts and two tables."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFrame, QMenu, QStackedWidget, QWidget
+
+from gridlens.core.errors import counted
+from gridlens.core.evaluation.confusion import Confusion
+from gridlens.core.evaluation.similarity_map import SimilarityMap
+from gridlens.core.exchange.tables import save_table
+from gridlens.core.folders import save_bytes
+from gridlens.core.session.board import Board
+
+from ..charts.chart import Chart
+from ..charts.confusion import ConfusionChart
+from ..charts.similarity import SimilarityChart
+from ..models.document import Document
+from ..widgets import files
+from ..widgets.basics import ElidedLabel, button, column, frame, icon_button, label, percent, row
+from ..widgets.score_tables import ClassScores, Mixups
+
+_READABLE_CLASSES = 20
+_CHARTS = ("Confusion matrix", "Similarity map")
+_FORMATS = {".png": "PNG picture", ".svg": "SVG drawing", ".csv": "CSV table"}
+
+
+class _Figure(QFrame):
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.value, self.basis = label(role="figure"), ElidedLabel("muted")
+        self.setLayout(
+            column(
+                label(title, "section"), self.value, self.basis, spacing=1, margins=(14, 9, 14, 9)
+            )
+        )
+
+    def show_figure(self, share: float | None, basis: str) -> None:
+        self.value.setText(percent(share))
+        self.basis.setText(basis)
+
+
+class Results(QWidget):
+    items_wanted = Signal(list, str)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.confusion: Confusion | None = None
+        self.accuracy, self._balanced = _Figure("Accuracy"), _Figure("Balanced accuracy")
+        self._confident = _Figure("Right when confident")
+        self.matrix, self.map = ConfusionChart(), SimilarityChart()
+        self.scores, self.mixups = ClassScores(), Mixups()
+        for source in (self.matrix, self.map, self.scores, self.mixups):
+            source.items_wanted.connect(self.items_wanted)
+
+        self._charts, self.tabs = QStackedWidget(), QButtonGroup(self)
+        for title, chart in zip(_CHARTS, (self.matrix, self.map), strict=True):
+            tab = button(title, None, "tab")
+            tab.setCheckable(True)
+            self.tabs.addButton(tab, self._charts.addWidget(chart))
+        self.tabs.button(0).setChecked(True)
+        self.tabs.idToggled.connect(self._show_chart)
+        self.focus = QCheckBox("Most confused only")
+        self.focus.setChecked(True)
+        self.focus.toggled.connect(self._show_matrix)
+        self._captions = ["", ""]
+        self.caption = label(role="muted", wrap=True)
+        save, formats = button("Save", None, icon="download-simple"), QMenu(self)
+        for suffix, kind in _FORMATS.items():
+            formats.addAction(f"{kind}…", partial(self.ask_save, suffix))
+        save.setMenu(formats)
+        whole = icon_button("corners-out", "Show the whole chart", lambda: self._chart.reset_zoom())
+        tools = row(*self.tabs.buttons(), None, self.focus, 6, whole, save, spacing=4)
+        chart_card = frame("card", column(tools, self.caption, self._charts, margins=12))
+
+        self._unscored = label(role="muted", wrap=True)
+        self._no_mixups = label("No example was taken for another class.", "muted")
+        tables = column(
+            frame(
+                "card",
+                column(label("Per class", "heading"), self.scores, self._unscored, margins=12),
+            ),
+            frame(
+                "card",
+                column(
+                    label("Most confused pairs", "heading"),
+                    self._no_mixups,
+                    self.mixups,
+                    margins=12,
+                ),
+            ),
+            spacing=12,
+        )
+        left = column(
+            row(self.accuracy, self._balanced, self._confident, spacing=12), chart_card, spacing=12
+        )
+        left.setStretch(1, 1)
+        layout = row(left, tables, spacing=12, margins=14)
+        layout.setStretch(0, 2)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def show_confusion(self, confusion: Confusion) -> None:
+        self.confusion = confusion
+        examples, (low, high) = counted(len(confusion.ids), "example"), confusion.interval
+        unscored = confusion.unscored_classes
+        classes = counted(len(confusion.classes) - len(unscored), "class")
+        self.accuracy.show_figure(
+            confusion.accuracy, f"{examples}; likely {percent(low)} to {percent(high)}"
+        )
+        self._balanced.show_figure(
+            confusion.balanced_accuracy, f"{examples}; {classes} count equally"
+        )
+        self._confident.show_figure(
+            confusion.confident_precision,
+            f"{confusion.confident_count:,} of {examples} were confident",
+        )
+        self.scores.show_confusion(confusion)
+        self.mixups.show_confusion(confusion)
+        self._no_mixups.setVisible(not self.mixups.topLevelItemCount())
+        self._unscored.setVisible(bool(unscored))
+        self._unscored.setText(
+            f"{counted(len(unscored), 'class')} with one example cannot be scored."
+        )
+        self._captions[1] = "Drawing the map…"
+        self.map.show_map(None, Board())
+        self._show_matrix()
+
+    def show_map(self, points: SimilarityMap, board: Board) -> None:
+        self.map.show_map(points, board)
+        self._captions[1] = (
+            f"{len(points.rows):,} of {counted(len(board.snapshot.items), 'photo')}, placed by "
+            "their looks alone. Filled marks are examples and hollow ones are predictions. "
+            "Click one to open it."
+        )
+        self._show_chart()
+
+    def ask_save(self, suffix: str) -> None:
+        project, name = self._document.session.path, _CHARTS[self.tabs.checkedId()].lower()
+        suggested = project.with_name(f"{project.stem} {name}{suffix}")
+        if path := files.ask_target(self, f"Save the {name}", _FORMATS[suffix], suggested):
+            if suffix == ".csv":
+                save = partial(save_table, self._chart.table(), path, excel=True)
+            else:
+                save = partial(save_bytes, self._chart.picture(suffix), path)
+            document = self._document
+            document.background.run(
+                save,
+                lambda _: document.on_notice(f"Saved {path}."),
+                lambda e: document.on_failure(e, None),
+            )
+
+    @property
+    def _chart(self) -> Chart:
+        return (self.matrix, self.map)[self.tabs.checkedId()]
+
+    def _show_matrix(self) -> None:
+        if (confusion := self.confusion) is None:
+            return
+        every = list(range(len(confusion.classes)))
+        worst = confusion.most_confused(_READABLE_CLASSES) if len(every) > _READABLE_CLASSES else []
+        shown = worst if worst and self.focus.isChecked() else every
+        self.focus.setEnabled(bool(worst))
+        self.matrix.show_confusion(confusion, shown)
+        part = f" Showing {len(shown)} of {len(every)} classes." if shown != every else ""
+        self._captions[0] = (
+            f"Each of {counted(len(confusion.ids), 'example')} was predicted by a model that had "
+            "not seen its label. Cells off the diagonal are mistakes: click one to see its "
+            f"photos.{part}"
+            + (" Scroll to zoom." if len(shown) > _READABLE_CLASSES else "")
+        )
+        self._show_chart()
+
+    def _show_chart(self) -> None:
+        index = self.tabs.checkedId()
+        self._charts.setCurrentIndex(index)
+        self.caption.setText(self._captions[index])
+        self.focus.setVisible(index == 0 and self.focus.isEnabled())

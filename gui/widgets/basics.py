@@ -1,0 +1,169 @@
+"""Small builders. Text always goes in as plain text: a class may be named `<b>R&D`."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ..theme import glyph, set_glyph, theme
+
+Part = QWidget | QLayout | int | None  # a number is a gap, and None is a stretch
+Margins = int | tuple[int, int, int, int]
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setProperty("role", role)
+    made.setWordWrap(wrap)
+    made.setText(text)
+    return made
+
+
+class ElidedLabel(QLabel):
+    """One line that shortens itself rather than widen the window."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideMiddle, self.width()
+        )
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+def button(
+    text: str, action: Callable[[], object] | None, role: str = "", icon: str = ""
+) -> QPushButton:
+    made = QPushButton(literal(text))
+    made.setProperty("role", role)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the keyboard with the photos
+    if icon:
+        set_glyph(made, icon)
+    if action:
+        made.clicked.connect(lambda: action())
+    return made
+
+
+def icon_button(icon: str, tip: str, action: Callable[[], object] | None) -> QToolButton:
+    made = QToolButton()
+    made.setToolTip(tip)
+    made.setAccessibleName(tip)
+    made.setIconSize(QSize(18, 18))
+    set_glyph(made, icon)
+    if action:
+        made.clicked.connect(lambda: action())
+    return made
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, where & would mark a mnemonic."""
+    return text.replace("&", "&&")
+
+
+def tooltip(text: str) -> str:
+    return f"<p style='white-space:pre'>{html.escape(text)}</p>" if text else ""
+
+
+def percent(share: float | None) -> str:
+    """Never rounds up to a certainty that is not there."""
+    if share is None:
+        return "–"
+    return "99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def row(*parts: Part, spacing: int = 8, margins: Margins = 0) -> QBoxLayout:
+    return _filled(QHBoxLayout(), parts, spacing, margins)
+
+
+def column(*parts: Part, spacing: int = 8, margins: Margins = 0) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, margins)
+
+
+def frame(name: str, layout: QLayout) -> QFrame:
+    """`name` picks its look in the style sheet."""
+    made = QFrame()
+    made.setObjectName(name)
+    made.setLayout(layout)
+    return made
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    widget.setProperty(name, value)
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+
+
+def swatch(colour: str) -> QIcon:
+    pixmap = QPixmap(32, 32)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawEllipse(6, 6, 20, 20)
+    return QIcon(pixmap)
+
+
+class Glyph(QWidget):
+    """An icon that is only decoration."""
+
+    def __init__(self, name: str, side: int, colour: str = "faint") -> None:
+        super().__init__()
+        self._name, self._colour = name, colour
+        self.setFixedSize(side, side)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            glyph(self._name, getattr(theme.colours, self._colour)).paint(painter, self.rect())
+
+
+class EmptyState(QWidget):
+    """Says what to do next."""
+
+    def __init__(self, icon: str, *buttons: QWidget) -> None:
+        super().__init__()
+        self.heading, self.advice = label(role="heading"), label(role="muted", wrap=True)
+        self.advice.setFixedWidth(400)
+        for text in (self.heading, self.advice):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        middle = (Glyph(icon, 48),), (self.heading,), (self.advice,), buttons
+        self.setLayout(column(None, *(row(None, *line, None) for line in middle), None, spacing=10))
+
+    def say(self, heading: str, advice: str) -> None:
+        self.heading.setText(heading)
+        self.advice.setText(advice)
+        self.advice.setMinimumHeight(self.advice.heightForWidth(self.advice.width()))
+
+
+def _filled(box: QBoxLayout, parts: tuple[Part, ...], spacing: int, margins: Margins) -> QBoxLayout:
+    box.setSpacing(spacing)
+    box.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, int):
+            box.addSpacing(part)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+    return box

@@ -1,0 +1,127 @@
+"""The import question, the import report and the list of keys."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QDialog,
+    QGridLayout,
+    QRadioButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from gridlens.core.errors import counted
+from gridlens.core.importing import ImportReport
+from gridlens.core.session.dropping import Drop, FolderUse
+
+from .basics import Part, button, column, label, row, tooltip
+
+_LISTED_FILES = 2000
+KEYS = (
+    ("1 … 9, 0", "Label the selection with that class"),
+    ("Return", "Accept the predictions of the selection"),
+    ("A, S, D", "Label with the first, second or third likeliest class"),
+    ("L", "Find or create a class by typing"),
+    ("U", "Clear the label"),
+    ("Del", "Remove from the project; the file stays"),
+    ("Z", "Zoom into the selected photo, or out"),
+    ("Esc", "Clear the filters"),
+    ("Ctrl+A", "Select all that is shown"),
+    ("Ctrl+F", "Search names and folders"),
+    ("Ctrl+K", "New class"),
+    ("F2", "Rename the class, in the class list"),
+    ("Ctrl+Z", "Undo"),
+    ("Ctrl+Shift+Z", "Redo"),
+    ("Ctrl+E", "Save predictions as CSV"),
+    ("Ctrl+1", "Label page"),
+    ("Ctrl+2", "Evaluate page"),
+)
+
+
+class _Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+
+    def fill(self, heading: str, body: Iterable[Part], confirm: str, *others: QWidget) -> None:
+        self.confirm = button(confirm, self.accept, "primary")
+        self.confirm.setDefault(True)
+        top, buttons = label(heading, "heading", wrap=True), row(None, *others, self.confirm)
+        self.setLayout(column(top, *body, 6, buttons, margins=20))
+
+
+class ImportDialog(_Dialog):
+    """Asked only when a drop has sub-folders or comes from a card."""
+
+    def __init__(
+        self, parent: QWidget, drop: Drop, ask_folders: bool, copy_to: Path | None
+    ) -> None:
+        super().__init__(parent, "Add photos")
+        self.setMinimumWidth(500)
+        self.choices = {
+            FolderUse.IGNORE: QRadioButton("Just add the photos"),
+            FolderUse.NAME_CLASSES: QRadioButton(
+                "Make a class of each folder; I will pick the examples"
+            ),
+            FolderUse.LABEL: QRadioButton("Make a class of each folder, and label its photos"),
+        }
+        self.choices[FolderUse.IGNORE].setChecked(True)
+        self.copy = QCheckBox("Copy the photos to this computer first")
+        self.copy.setChecked(copy_to is not None)
+        body: list[Part] = []
+        if ask_folders:
+            names = [f"{name} ({count:,})" for name, count in drop.classes.items()]
+            more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
+            listing = f"They are in {len(names):,} folders: {', '.join(names[:8])}{more}."
+            body += [label(listing, "muted", wrap=True), column(*self.choices.values(), spacing=0)]
+        if copy_to:
+            why = f"They are on a removable drive. The copies go to {copy_to}."
+            body += [self.copy, label(why, "muted", wrap=True)]
+        heading = f"Add {counted(len(drop.found.photos), 'photo')}"
+        self.fill(heading, body, "Add", button("Cancel", self.reject))
+
+    @property
+    def folder_use(self) -> FolderUse:
+        return next(use for use, choice in self.choices.items() if choice.isChecked())
+
+
+class ReportDialog(_Dialog):
+    def __init__(self, parent: QWidget, report: ImportReport) -> None:
+        super().__init__(parent, "Import report")
+        entries = [*report.skipped, *report.kept_labels]
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
+        self.table.setHeaderLabels(["File", "Why", "Folder"])
+        for path, reason in entries[:_LISTED_FILES]:
+            item = QTreeWidgetItem(self.table, [path.name, reason, str(path.parent)])
+            item.setToolTip(2, tooltip(str(path)))
+        self.table.setColumnWidth(0, 190)
+        self.table.resizeColumnToContents(1)
+        body: list[Part] = [self.table]
+        if len(entries) > _LISTED_FILES:
+            body.append(
+                label(f"The first {_LISTED_FILES:,} are shown. Copy gives them all.", "muted")
+            )
+        text = "\n".join(f"{path}: {reason}" for path, reason in entries)
+        copy = button("Copy the list", lambda: QApplication.clipboard().setText(text))
+        self.fill(report.summary(), body, "Close", copy)
+        self.resize(820, 400)
+
+
+class KeysDialog(_Dialog):
+    def __init__(self, parent: QWidget, keys: Sequence[tuple[str, str]] = KEYS) -> None:
+        super().__init__(parent, "Keyboard shortcuts")
+        table = QGridLayout()
+        table.setHorizontalSpacing(24)
+        for line, (key, meaning) in enumerate(keys):
+            native = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
+            table.addWidget(label(native if "+" in key else key, "strong"), line, 0)
+            table.addWidget(label(meaning), line, 1)
+        self.fill("Keyboard shortcuts", [table], "Close")

@@ -1,0 +1,111 @@
+"""The controls above the grid, which together make a `View`."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QComboBox, QLineEdit, QSizePolicy, QWidget
+
+from gridlens.core.predictions import Status
+from gridlens.core.project.snapshot import Class
+from gridlens.core.session.board import Order, View
+
+from .basics import ElidedLabel, button, column, frame, icon_button, row, swatch
+from .tiles import STATUS_WORDS
+
+_TABS = (None, Status.CONFIRMED, Status.CONFIDENT, Status.UNSURE, Status.UNKNOWN)
+_CONFIDENCE = {
+    "Any confidence": None,
+    "Below 50%": (0.0, 0.5),
+    "Below 70%": (0.0, 0.7),
+    "70% and up": (0.7, 2.0),
+    "90% and up": (0.9, 2.0),
+    "95% and up": (0.95, 2.0),
+}
+
+
+class Filters(QWidget):
+    changed = Signal()
+
+    def __init__(self, *actions: QWidget) -> None:
+        super().__init__()
+        self._classes: tuple[Class, ...] | None = None
+        self._only: tuple[int, ...] | None = None
+        self.tabs = QButtonGroup(self)
+        for number in range(len(_TABS)):
+            tab = button("", None, "tab")
+            tab.setCheckable(True)
+            self.tabs.addButton(tab, number)
+        self.tabs.button(0).setChecked(True)
+        self.tabs.idToggled.connect(lambda _, on: self.changed.emit() if on else None)
+        self.search = QLineEdit(placeholderText="Search names and folders", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search")
+        self.search.textChanged.connect(self.changed)
+        self.classes = self._choices("Class filter", ["All classes"])
+        self.confidence = self._choices("Confidence filter", list(_CONFIDENCE))
+        self.order = self._choices("Sort order", [order.value for order in Order])
+        self._subset_title = ElidedLabel("strong")
+        close = icon_button("x", "Show all photos", self.clear)
+        self._subset = frame("card", row(self._subset_title, close, margins=(10, 2, 2, 2)))
+        self._subset.hide()
+        pickers = row(self.search, self.classes, self.confidence, self.order, spacing=6)
+        for index, share in enumerate((5, 4, 4, 4)):
+            pickers.setStretch(index, share)
+        top = row(*self.tabs.buttons(), None, *actions, spacing=2)
+        self.setLayout(column(top, pickers, self._subset, margins=(12, 10, 16, 6)))
+
+    @property
+    def view(self) -> View:
+        return View(
+            status=_TABS[self.tabs.checkedId()],
+            class_id=self.classes.currentData(),
+            confidence=_CONFIDENCE[self.confidence.currentText()],
+            text=self.search.text(),
+            only=self._only,
+            order=Order(self.order.currentText()),
+        )
+
+    def show_classes(self, classes: tuple[Class, ...]) -> None:
+        if classes != self._classes:
+            self._classes, chosen = classes, self.classes.currentData()
+            self.classes.blockSignals(True)
+            self.classes.clear()
+            self.classes.addItem("All classes")
+            for each in classes:
+                self.classes.addItem(swatch(each.colour), each.name, each.id)
+            self.classes.setCurrentIndex(max(0, self.classes.findData(chosen)))
+            self.classes.blockSignals(False)
+
+    def show_counts(self, counts: list[int]) -> None:
+        for tab, status in zip(self.tabs.buttons(), _TABS, strict=True):
+            name, count = (
+                ("All", sum(counts)) if status is None else (STATUS_WORDS[status], counts[status])
+            )
+            tab.setText(f"{name}  {count:,}")
+
+    def toggle_class(self, target: Class) -> None:
+        index = self.classes.findData(target.id)
+        self.classes.setCurrentIndex(0 if index == self.classes.currentIndex() else index)
+
+    def clear(self) -> None:
+        self.show_only(None, "")
+
+    def show_only(self, ids: tuple[int, ...] | None, title: str) -> None:
+        """Drop every filter and show just these items, or all for None."""
+        self.blockSignals(True)
+        self._only = ids
+        self._subset.setVisible(ids is not None)
+        self._subset_title.setText(title)
+        self.tabs.button(0).setChecked(True)
+        self.search.clear()
+        self.classes.setCurrentIndex(0)
+        self.confidence.setCurrentIndex(0)
+        self.blockSignals(False)
+        self.changed.emit()
+
+    def _choices(self, name: str, entries: list[str]) -> QComboBox:
+        box = QComboBox(maxVisibleItems=20)
+        box.addItems(entries)
+        box.setAccessibleName(name)
+        box.setToolTip(name)
+        box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        box.currentIndexChanged.connect(self.changed)
+        return box

@@ -1,0 +1,78 @@
+"""Drawing shared by the grid, the class list and the inspector."""
+
+from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtGui import QBrush, QColor, QFont, QFontMetricsF, QPainter, QPen, QPixmap, QTransform
+
+from ..theme import glyph, ink_on, theme
+
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
+SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+
+
+def draw_box(
+    painter: QPainter, area: QRectF, radius: float, fill: str | None, pen: QPen | None = None
+) -> None:
+    painter.setPen(pen or Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(fill) if fill else Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(area, radius, radius)
+
+
+def draw_text(
+    painter: QPainter,
+    area: QRectF,
+    text: str,
+    colour: str | QColor,
+    align: Qt.AlignmentFlag = LEFT,
+    *,
+    bold: bool = False,
+    small: bool = False,
+) -> float:
+    """Shortened to fit. Returns the width used."""
+    usual, font = painter.font(), painter.font()
+    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    if small:
+        font.setPointSizeF(font.pointSizeF() * 0.9)
+    metrics = QFontMetricsF(font)
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
+    painter.setFont(font)
+    painter.setPen(QColor(colour))
+    painter.drawText(area, align, text)
+    painter.setFont(usual)
+    return metrics.horizontalAdvance(text)
+
+
+def draw_glyph(painter: QPainter, area: QRectF, name: str, colour: str, side: int = 14) -> None:
+    """At the left of `area`, centred vertically."""
+    place = QRectF(area.left(), area.center().y() - side / 2, side, side)
+    glyph(name, colour).paint(painter, place.toRect())
+
+
+def draw_key(painter: QPainter, area: QRectF, key: str, colour: str | None = None) -> None:
+    """A key cap, in a class's colour or plain."""
+    colours = theme.colours
+    if colour:
+        draw_box(painter, area, 5, colour)
+    else:
+        draw_box(painter, area, 4, colours.hover, QPen(QColor(colours.edge), 1))
+    ink = ink_on(QColor(colour)) if colour else colours.muted
+    draw_text(painter, area, key, ink, CENTRE, bold=True, small=True)
+
+
+def draw_photo(
+    painter: QPainter, area: QRectF, pixmap: QPixmap | None, radius: float, *, fill: bool = False
+) -> None:
+    """The whole photo on a plain ground or, with `fill`, cropped to cover the area."""
+    draw_box(painter, area, radius, theme.colours.tile)
+    if pixmap is None:
+        return
+    modes = Qt.AspectRatioMode
+    mode = modes.KeepAspectRatioByExpanding if fill else modes.KeepAspectRatio
+    place = QRectF(area.topLeft(), QSizeF(pixmap.size()).scaled(area.size(), mode))
+    place.moveCenter(area.center())
+    scale = place.width() / pixmap.width()
+    brush = QBrush(pixmap)
+    brush.setTransform(QTransform(scale, 0, 0, scale, place.left(), place.top()))
+    painter.setBrush(brush)
+    painter.drawRoundedRect(place.intersected(area), radius, radius)

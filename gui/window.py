@@ -1,0 +1,215 @@
+"""The main window: opening and closing projects, and taking drops."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDragMoveEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget
+
+from gridlens.core.errors import GridlensError
+from gridlens.core.folders import absolute, projects_folder
+from gridlens.core.imaging.scan import no_photos
+from gridlens.core.project.snapshot import Snapshot
+from gridlens.core.project.store import SUFFIX, Project
+from gridlens.core.session.dropping import Drop
+
+from .menus import Menus
+from .models.background import Background, Result
+from .models.settings import Settings
+from .pages.welcome import WelcomePage
+from .theme import SCHEMES, app_icon, theme
+from .widgets import files
+from .widgets.banners import Banners
+from .widgets.basics import column, frame
+from .widgets.class_list import dropped_paths
+from .widgets.status import StatusBar
+from .workspace import Workspace
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.settings, self._background = Settings(), Background(self)
+        theme.choose(self.settings.theme if self.settings.theme in SCHEMES else "System")
+        self.workspace: Workspace | None = None
+        self.banners, self.status, self.welcome = Banners(), StatusBar(), WelcomePage()
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.welcome)
+        layout = column(self.banners, self._stack, spacing=0)
+        layout.setStretch(1, 1)
+        self.setCentralWidget(frame("", layout))
+        self.setStatusBar(self.status)
+        self.menus = Menus(self)
+        self.setWindowIcon(app_icon())
+        self.setAcceptDrops(True)
+        if not self.restoreGeometry(self.settings.geometry):
+            room = self.screen().availableSize()
+            self.resize((room * 0.9).boundedTo(QSize(1440, 900)))
+            if room.height() < 900:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
+        self.welcome.files_wanted.connect(self.ask_photos)
+        self.welcome.folder_wanted.connect(self.ask_folder)
+        self.welcome.new_wanted.connect(self.ask_new)
+        self.welcome.open_wanted.connect(self.ask_open)
+        self.welcome.sample_wanted.connect(self.open_sample)
+        self.welcome.project_wanted.connect(self.open_project)
+        self._show_project()
+
+    def take_paths(self, paths: Sequence[Path], class_name: str | None = None) -> None:
+        """Open a project file, or add photos. With no project open, photos start one."""
+        if len(paths) == 1 and paths[0].suffix.lower() == SUFFIX:
+            self.open_project(paths[0])
+        elif paths:
+            self.status.showMessage("Looking for photos…")
+            self._later(lambda: Drop.of(paths), lambda drop: self._add(drop, class_name))
+
+    def open_project(self, path: Path, *, create: bool = False) -> bool:
+        """The open project stays open unless the new one can take its place."""
+        if self.workspace and self.workspace.path == absolute(path):
+            return True
+        try:
+            project = Project(path, create=create)
+        except GridlensError as error:
+            self.show_error(error)
+            return False
+        if not self.close_project():
+            project.close()
+            return False
+        self.workspace = workspace = Workspace(project, self.banners)
+        workspace.label_page.files_wanted.connect(self.ask_photos)
+        workspace.label_page.folder_wanted.connect(self.ask_folder)
+        workspace.label_page.classes.list.files_dropped.connect(self.take_paths)
+        workspace.document.board_changed.connect(self._show_contents)
+        workspace.document.jobs_changed.connect(self._show_work)
+        self._stack.setCurrentIndex(self._stack.addWidget(workspace))
+        workspace.show_page(0)
+        self.settings.remember(project.path)
+        self._show_project()
+        return True
+
+    def close_project(self) -> bool:
+        workspace = self.workspace
+        if workspace:
+            if workspace.session.is_importing and not self._confirm_stopping():
+                return False
+            self.workspace = None
+            workspace.document.close()
+            self._stack.removeWidget(workspace)
+            workspace.deleteLater()
+        self.banners.clear()
+        self._show_project()
+        return True
+
+    def open_sample(self) -> None:
+        from gridlens.core.sample import sample_project
+
+        def opened(path: Path) -> None:
+            if self.open_project(path):
+                text = (
+                    "These pictures are drawn, not photographed. Solid tags are examples and "
+                    "outlined ones are predictions: press Enter to accept one, or a class's "
+                    "number to correct it."
+                )
+                self.banners.say("sample", text, {"Got it": lambda: self.banners.dismiss("sample")})
+
+        self.status.showMessage("Drawing the sample…")
+        self._later(sample_project, opened)
+
+    def ask_new(self) -> None:
+        path = files.ask_target(
+            self, "New project", "Gridlens project", projects_folder() / f"Inspection{SUFFIX}"
+        )
+        if path and path.exists():
+            self.show_error(
+                GridlensError(f"{path} already exists and was kept. Open it, or pick another name.")
+            )
+        elif path:
+            self.open_project(path, create=True)
+
+    def ask_open(self) -> None:
+        if path := files.ask_existing(self, "Open project", "Gridlens project", SUFFIX):
+            self.open_project(path)
+
+    def ask_photos(self) -> None:
+        self.take_paths(files.ask_photos(self))
+
+    def ask_folder(self) -> None:
+        if folder := files.ask_folder(self, "Add a folder"):
+            self.take_paths([folder])
+
+    def choose_theme(self, choice: str) -> None:
+        self.settings.theme = choice
+        theme.choose(choice)
+
+    def show_error(self, error: GridlensError) -> None:
+        self.banners.say("error", str(error), warning=True)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        self.dragMoveEvent(event)
+        self.welcome.highlight(event.isAccepted())
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)  # never a move: the source would delete
+        event.setAccepted(bool(dropped_paths(event.mimeData())))
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self.welcome.highlight(False)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.welcome.highlight(False)
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.take_paths(dropped_paths(event.mimeData()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.setAccepted(self.close_project())
+        if event.isAccepted():
+            self.settings.geometry = self.saveGeometry()
+            self._background.close()
+
+    def _later(self, work: Callable[[], Result], then: Callable[[Result], None]) -> None:
+        def done(result: Result) -> None:
+            self.status.clearMessage()
+            then(result)
+
+        def failed(error: GridlensError) -> None:
+            self.status.clearMessage()
+            self.show_error(error)
+
+        self._background.run(work, done, failed)
+
+    def _add(self, drop: Drop, class_name: str | None) -> None:
+        if not drop.found.photos:
+            self.show_error(no_photos(drop.found.skipped))
+            return
+        if self.workspace is None and self.open_project(drop.new_project_path(), create=True):
+            self.banners.say(
+                "notice", f"Started {self.settings.recent[0]}. Every edit is saved there."
+            )
+        if self.workspace:
+            self.workspace.add(drop, class_name)
+
+    def _confirm_stopping(self) -> bool:
+        buttons = QMessageBox.StandardButton
+        text = "Photos are still being added. Stop, and keep those added so far?"
+        answer = QMessageBox.question(self, "Gridlens", text, buttons.Yes | buttons.No, buttons.No)
+        return answer == buttons.Yes
+
+    def _show_project(self) -> None:
+        name = self.workspace.path.stem.replace("[*]", "[*][*]") if self.workspace else ""
+        self.setWindowTitle(f"{name} – Gridlens" if name else "Gridlens")
+        self.welcome.show_recent(self.settings.recent)
+        self.menus.show_project()
+        self._show_contents()
+        self._show_work()
+
+    def _show_contents(self) -> None:
+        workspace = self.workspace
+        snapshot = workspace.document.board.snapshot if workspace else None
+        self.status.show_contents(snapshot, bool(workspace and workspace.session.read_only))
+        self.menus.show_history(snapshot or Snapshot())
+
+    def _show_work(self) -> None:
+        session = self.workspace.session if self.workspace else None
+        self.status.show_work(session.jobs if session else [], session.device if session else None)
