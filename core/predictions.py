@@ -123,7 +123,7 @@ def prediction_rows(
         if label is not None:
             rows.append(Prediction(path, label, 1.0, engine, "confirmed"))
         elif status == Status.PENDING:
-            rows.append(Prediction(path, "", None, engine, "unknown", "not analysed"))
+            rows.append(Prediction(path, "", None, engine, "unknown", "no prediction"))
         else:
             rows.append(Prediction(path, names[best], chance, engine, Status(status).name.lower()))
     return rows

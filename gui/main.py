@@ -1,4 +1,4 @@
-"""`gridlens [PROJECT]`. Workers import this module too, so Qt is imported only inside `main`."""
+"""`gridlens [PROJECT]`. Workers import this module too, so Qt is imported only inside functions."""
 
 import argparse
 import logging
@@ -7,9 +7,22 @@ import sys
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
+from typing import TYPE_CHECKING
 
 from gridlens.core.errors import GridlensError
 from gridlens.core.folders import absolute, log_folder
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+
+def make_application() -> "QApplication":
+    from PySide6.QtWidgets import QApplication
+
+    sys.setswitchinterval(0.001)  # background threads hand the window its turn sooner
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("Gridlens")
+    return app
 
 
 def main() -> int:
@@ -20,13 +33,11 @@ def main() -> int:
     )
     paths = [absolute(each) for each in parser.parse_args().paths]
 
-    from PySide6.QtWidgets import QApplication, QMessageBox
+    from PySide6.QtWidgets import QMessageBox
 
     from .window import MainWindow
 
-    sys.setswitchinterval(0.001)  # background threads hand the window its turn sooner
-    app = QApplication(sys.argv[:1])
-    app.setApplicationName("Gridlens")
+    app = make_application()
     try:
         _log_to(log_folder() / "gridlens.log")
         window = MainWindow()

@@ -33,7 +33,7 @@ class MainWindow(QMainWindow):
         self.settings, self._background = Settings(), Background(self)
         theme.choose(self.settings.theme if self.settings.theme in SCHEMES else "System")
         self.workspace: Workspace | None = None
-        self.banners, self.status, self.welcome = Banners(), StatusBar(), WelcomePage()
+        self.banners, self.status, self.welcome = Banners(self), StatusBar(), WelcomePage()
         self._stack = QStackedWidget()
         self._stack.addWidget(self.welcome)
         layout = column(self.banners, self._stack, spacing=0)
@@ -111,7 +111,7 @@ class MainWindow(QMainWindow):
                     "outlined ones are predictions: press Enter to accept one, or a class's "
                     "number to correct it."
                 )
-                self.banners.say("sample", text, {"Got it": lambda: self.banners.dismiss("sample")})
+                self.banners.say("sample", text, warning=False)
 
         self.status.showMessage("Drawing the sample…")
         self._later(sample_project, opened)
@@ -143,7 +143,7 @@ class MainWindow(QMainWindow):
         theme.choose(choice)
 
     def show_error(self, error: GridlensError) -> None:
-        self.banners.say("error", str(error), warning=True)
+        self.banners.say("error", str(error))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         self.dragMoveEvent(event)
@@ -184,9 +184,7 @@ class MainWindow(QMainWindow):
             self.show_error(no_photos(drop.found.skipped))
             return
         if self.workspace is None and self.open_project(drop.new_project_path(), create=True):
-            self.banners.say(
-                "notice", f"Started {self.settings.recent[0]}. Every edit is saved there."
-            )
+            self.banners.toast.say(f"Started {self.settings.recent[0]}. Every edit is saved there.")
         if self.workspace:
             self.workspace.add(drop, class_name)
 

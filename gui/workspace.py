@@ -56,7 +56,7 @@ class Workspace(QWidget):
             text = (
                 f"{project.path} is read-only. You can look and export; to edit, open a copy of it."
             )
-            banners.say("read-only", text, warning=True)
+            banners.say("read-only", text)
 
     def show_page(self, index: int) -> None:
         self._rail.button(index).setChecked(True)
@@ -106,17 +106,18 @@ class Workspace(QWidget):
             actions = {"Download": again, "Choose a folder…": self.ask_weights}
         else:
             actions = {"Try again": again} if retry else {}
-        self._banners.say(topic, str(error), actions, warning=True)
+        self._banners.say(topic, str(error), actions)
 
     def _notice(self, text: str) -> None:
-        self._banners.say("notice", text)
+        self._banners.toast.say(text)
 
     def _report_import(self, report: ImportReport) -> None:
         if report.skipped or report.kept_labels:
             details = {"See which and why": lambda: ReportDialog(self, report).open()}
-            self._banners.say("import", report.summary(), details, warning=True)
+            self._banners.say("import", report.summary(), details)
         else:
-            self._banners.say("import", report.summary())
+            self._banners.dismiss("import")
+            self._notice(report.summary())
 
     def _show_items(self, ids: Sequence[int], title: str) -> None:
         self.label_page.show_items(ids, title)
@@ -132,13 +133,13 @@ class Workspace(QWidget):
                 "Put the card back, or show Gridlens the folder that they moved to."
             )
             actions = {"Look again": self.session.check_photos, "Relink…": self.ask_relink}
-            self._banners.say("missing", text, actions, warning=True)
+            self._banners.say("missing", text, actions)
 
     def _watch_device(self) -> None:
         device = self.session.device
         if device and device.fallback != self._fallback:
             self._fallback = device.fallback
-            self._banners.say("device", f"Using the CPU. {device.fallback}", warning=True)
+            self._banners.say("device", f"Using the CPU. {device.fallback}")
 
     @property
     def path(self) -> Path:

@@ -47,6 +47,7 @@ class InstantEngine:
 
     def study(self, pool: Floats) -> InstantSpace:
         mean, scale = pool.mean(axis=0), self._scale(pool)
+        scale = self._favour_kinds((pool - mean) * scale) * scale
         standard = (pool - mean) * scale
         gram = standard @ standard.T
         energies, mixtures = np.linalg.eigh(gram)
@@ -77,6 +78,31 @@ class InstantEngine:
             steadied = (count * variance + 8 * variance.mean()) / (count + 8) + 1e-6
             scales.append(np.sqrt(tap.weight / total_weight / len(variance) / steadied))
         return np.concatenate(scales).astype(np.float32)
+
+    def _favour_kinds(self, standard: Floats) -> Floats:
+        """Factors that give the last block more say where it groups the pool more sharply.
+
+        It does in a catalogue of many kinds of object. Among defects of one kind it does not.
+        """
+        backbone = self.backbone
+        blocks = np.repeat([tap.block for tap in backbone.taps], backbone.tap_widths)
+        last = blocks == blocks.max()
+        ratio = _neighbour_contrast(standard[:, last]) / _neighbour_contrast(standard[:, ~last])
+        share = sum(t.weight for t in backbone.taps if t.block == blocks.max())
+        share /= sum(tap.weight for tap in backbone.taps)
+        boost = np.clip(ratio, 1, 1.5) ** 4
+        return np.sqrt(np.where(last, boost, 1) / (1 - share + share * boost), dtype=np.float32)
+
+
+def _neighbour_contrast(features: Floats) -> float:
+    """How far a photo's likeness to its neighbours stands out from its likeness to any photo."""
+    if len(features) <= 5 * NEIGHBOURS:
+        return 1.0
+    directions = unit_length(features)
+    likeness = directions @ directions.T
+    np.fill_diagonal(likeness, 0)
+    nearest = np.partition(likeness, -NEIGHBOURS, axis=1)[:, -NEIGHBOURS:]
+    return float((nearest.mean() + 1e-6) / (likeness.std() + 1e-6))
 
 
 def _damp_what_neighbours_differ_in(inside: Floats, gram: Floats) -> tuple[Floats, Floats]:

@@ -72,7 +72,8 @@ class RidgeHead:
             surplus / self.support_spread,
             DISTANCE_DEVIATIONS - np.log(np.maximum(nearest, 1e-6)) / self.distance_spread,
         )
-        return Scores(_softmax(votes * self.sharpness), familiarity)
+        behind = votes - votes.max(axis=1, keepdims=True)
+        return Scores(_softmax(behind * self.sharpness[votes.argmax(axis=1)]), familiarity)
 
     def arrays(self) -> Arrays:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -89,6 +90,7 @@ def fit_head(codes: Floats, labels: Ints, pool: Floats, damping: Floats) -> Ridg
     offsets = _offsets(averaging @ left_out, counts)
     testable = counts[labels] > 1  # a lone example leaves nothing of its class behind
     sharpness = _sharpness((left_out + offsets)[testable], labels[testable])
+    sharpness = _per_pair(sharpness, left_out, averaging, counts)
     # Measured from the pool's own mean, an unnamed class points away from all the named ones.
     support_weights, backing = _ridge(points, members, np.zeros_like(centre), metric)
     limit = _support_limit(_support(backing)[testable], labels[testable])
@@ -158,6 +160,22 @@ def _sharpness(votes: Floats, labels: Ints) -> float:
         chances = _softmax(np.multiply.outer(USUAL_SHARPNESS * np.exp(steps), votes[some]))
         fit = fit + np.log(chances[:, np.arange(len(some)), labels[some]] + 1e-3) @ share[some]
     return float(USUAL_SHARPNESS * np.exp(_softmax(fit) @ steps))
+
+
+def _per_pair(overall: float, votes: Floats, averaging: Floats, counts: Ints) -> Floats:
+    """The sharpness between each two classes: lower where their left-out examples overlap.
+
+    Easy pairs raise the overall figure, which would then pass a subtle defect as plainly healthy.
+    """
+    own = (votes * (averaging.T > 0)).sum(axis=1, keepdims=True)
+    lead = averaging @ (own - votes)
+    variance = averaging @ np.square(own - votes) - np.square(lead)
+    # For two bell curves, the log odds grow by their distance over their variance. Real
+    # tails are heavier, so less than half of that is trusted.
+    seen = (lead + lead.T) / np.maximum((variance + variance.T) / 2, 1e-6)
+    evidence = np.minimum.outer(counts, counts) - 1
+    weight = evidence / (evidence + 2)
+    return np.asarray(overall + weight * (np.clip(0.45 * seen, 0, 1.2 * overall) - overall), np.float32)
 
 
 def _support(votes: Floats) -> Floats:

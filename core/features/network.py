@@ -22,14 +22,14 @@ class FeatureNetwork(nn.Module):
     def __init__(self, backbone: Backbone, weights: dict[str, Floats]) -> None:
         super().__init__()
         self.backbone = backbone
-        vit: Any = timm.create_model(
-            backbone.timm_name, img_size=backbone.side, weight_init="skip"
-        )
+        vit: Any = timm.create_model(backbone.timm_name, img_size=backbone.side, weight_init="skip")
         self.vit: Any = vit
         state = {name: torch.from_numpy(array).float() for name, array in weights.items()}
         vit.load_state_dict(checkpoint_filter_fn(state, vit))
-        self.register_buffer("mean", 255 * torch.tensor(vit.pretrained_cfg["mean"]))
-        self.register_buffer("deviation", 255 * torch.tensor(vit.pretrained_cfg["std"]))
+        self.register_buffer("mean", 255 * torch.tensor(vit.pretrained_cfg["mean"]).view(3, 1, 1))
+        self.register_buffer(
+            "deviation", 255 * torch.tensor(vit.pretrained_cfg["std"]).view(3, 1, 1)
+        )
 
         grid = vit.patch_embed.grid_size[0]
         patches = torch.arange(grid * grid)
@@ -40,7 +40,7 @@ class FeatureNetwork(nn.Module):
         self.eval().requires_grad_(False)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        image = ((pixels.float() - self.mean) / self.deviation).permute(0, 3, 1, 2)
+        image = (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
         tokens = self.vit._pos_embed(self.vit.patch_embed(image))
         closeness, features = self.closeness, []
         for number, block in enumerate(self.vit.blocks, start=1):

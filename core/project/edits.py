@@ -94,7 +94,8 @@ def set_goal(project: Project, goal: int) -> None:
     if not 1 <= goal <= MAX_GOAL:
         raise GridlensError(f"The goal must be between 1 and {MAX_GOAL:,} examples a class.")
     with project.edit(f"Set the goal to {goal}") as db:
-        put_setting(db, "goal", str(goal))
+        if goal != project.goal():
+            put_setting(db, "goal", str(goal))
 
 
 def label(project: Project, names: Mapping[int, str | None]) -> None:

@@ -108,6 +108,9 @@ class Project:
         found = self.query("SELECT value FROM settings WHERE name = ?", name)
         return str(found[0][0]) if found else default
 
+    def goal(self) -> int:
+        return int(self.setting("goal", str(DEFAULT_GOAL)))
+
     def classes(self) -> tuple[Class, ...]:
         rows = self.query("SELECT id, name, colour, hotkey FROM classes ORDER BY id")
         return tuple(Class(*row) for row in rows)
@@ -116,7 +119,7 @@ class Project:
         with self._atomic("DEFERRED"):
             classes, items = self.classes(), self._read_items()
             pairs = self.query("SELECT id, class_id FROM items WHERE class_id IS NOT NULL")
-            goal = int(self.setting("goal", str(DEFAULT_GOAL)))
+            goal = self.goal()
         item_ids, class_ids = np.array(pairs, np.int64).reshape(-1, 2).T
         labels = np.full(len(items), UNLABELLED)
         labels[items.rows_of(item_ids)] = np.searchsorted([c.id for c in classes], class_ids)

@@ -39,7 +39,7 @@ class _NameAxis(pg.AxisItem):  # type: ignore[misc]
         self.update()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        low, high = self.range
+        low, high = sorted(self.range)
         area, upright = self.mapRectFromParent(self.geometry()), self.orientation == "left"
         cell = (area.height() if upright else area.width()) / max(high - low, 1e-9)
         step = max(1, math.ceil(_LINE * (1 if upright else 1.3) / cell))

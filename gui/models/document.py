@@ -20,10 +20,12 @@ class Document(QObject):
     noticed = Signal(str)
     failed = Signal(object, object)
     _board_published = Signal()
+    _jobs_moved = Signal()
 
     def __init__(self, parent: QObject, project: Project) -> None:
         super().__init__(parent)
         self._board_published.connect(self._take_board, Qt.ConnectionType.QueuedConnection)
+        self._jobs_moved.connect(self.jobs_changed, Qt.ConnectionType.QueuedConnection)
         self.background = Background(self, threads=2)
         self.thumbnails = Thumbnails(self, project.path)
         self.session = Session(project, self)
@@ -39,7 +41,7 @@ class Document(QObject):
         self._board_published.emit()
 
     def on_jobs(self) -> None:
-        self.jobs_changed.emit()
+        self._jobs_moved.emit()
 
     def on_import(self, report: ImportReport) -> None:
         self.imported.emit(report)

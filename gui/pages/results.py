@@ -168,8 +168,7 @@ class Results(QWidget):
         self._captions[0] = (
             f"Each of {counted(len(confusion.ids), 'example')} was predicted by a model that had "
             "not seen its label. Cells off the diagonal are mistakes: click one to see its "
-            f"photos.{part}"
-            + (" Scroll to zoom." if len(shown) > _READABLE_CLASSES else "")
+            f"photos.{part}" + (" Scroll to zoom." if len(shown) > _READABLE_CLASSES else "")
         )
         self._show_chart()
 

@@ -26,6 +26,8 @@ class ClassPanel(QFrame):
         self.name.setAccessibleName("New class")
         self.name.returnPressed.connect(self._create)
         self.goal = QSpinBox(minimum=1, maximum=edits.MAX_GOAL)
+        self.goal.setFixedWidth(92)
+        self.goal.setPrefix("K = ")
         self.goal.setKeyboardTracking(False)
         self.goal.setAccessibleName("Examples per class")
         self.goal.setToolTip("K: how many examples you aim to give each class. All are used.")
@@ -46,7 +48,7 @@ class ClassPanel(QFrame):
         top = column(
             self._heading, row(self.name, add, spacing=2), self._hint, margins=(12, 12, 8, 6)
         )
-        goal = row(label("Goal per class (K)", "muted"), None, self.goal, margins=(12, 8, 12, 8))
+        goal = row(label("Goal per class", "muted"), None, self.goal, margins=(12, 8, 12, 8))
         self.setLayout(column(top, self.list, frame("footer", goal), spacing=0))
 
     def refresh(self, chosen_id: int | None) -> None:

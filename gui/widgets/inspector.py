@@ -21,9 +21,9 @@ _NEAREST = 3
 _EXPLANATIONS = {
     Status.CONFIRMED: "An example of its class.",
     Status.CONFIDENT: "Enter accepts it.",
-    Status.UNSURE: "A close call. Your answer teaches the most here.",
+    Status.UNSURE: "A close call. Your answer teaches it most.",
     Status.UNKNOWN: "Unlike every class. It may need a new one.",
-    Status.PENDING: "It needs analysing, and examples in two classes.",
+    Status.PENDING: "Not yet analysed, or too few examples.",
 }
 
 

@@ -1,0 +1,65 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from gridlens.core.engines import ENGINES
+from gridlens.core.features import device
+from gridlens.core.features.cpu import cpu_runtime
+from gridlens.core.jobs.progress import SILENT
+from gridlens.core.project.store import Project
+from gridlens.resources import sample
+from support import KINDS, PER_KIND
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test touches the user's own cache, settings or documents."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("GRIDLENS_HOME", str(folder))
+    monkeypatch.setenv("GRIDLENS_DEVICE", "cpu")
+    monkeypatch.setattr(device, "_loaded", {})
+    return folder
+
+
+@pytest.fixture(scope="session")
+def prepared_network(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prepared")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRIDLENS_HOME", str(folder))
+        cpu_runtime(ENGINES["instant"].backbone, SILENT)
+    return next(folder.rglob("*.onnx"))
+
+
+@pytest.fixture
+def real_model(home, prepared_network):
+    """The real weights, downloaded once and prepared once per test run."""
+    (home / "cache").mkdir(exist_ok=True)
+    os.link(prepared_network, home / "cache" / prepared_network.name)
+
+
+@pytest.fixture(scope="session")
+def drawn_once(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("drawn")
+    for kind in KINDS:
+        (folder / kind).mkdir()
+        for seed in range(PER_KIND):
+            sample.draw(kind, seed).save(folder / kind / f"{seed}.jpg", quality=92)
+    return folder
+
+
+@pytest.fixture
+def photos(drawn_once, tmp_path):
+    """A folder of drawn photos with one sub-folder per class, free to change."""
+    return shutil.copytree(drawn_once, tmp_path / "flight")
+
+
+@pytest.fixture
+def project(tmp_path):
+    with Project(tmp_path / "test.gridlens", create=True) as opened:
+        yield opened
