@@ -11,6 +11,7 @@ from .contract import Arrays, Scores
 PENALTY = 0.6
 USUAL_SHARPNESS = 6.5
 SHARPNESS_DOUBT = 0.3  # standard deviation of its logarithm
+PAIRED_DOUBT = 0.1  # the same, once pairs have their own: only many examples move it then
 USUAL_SPREAD = 0.3  # of support and of log distance, assumed until examples say otherwise
 SUPPORT_DEVIATIONS = 1.8
 DISTANCE_DEVIATIONS = 2.5
@@ -72,8 +73,7 @@ class RidgeHead:
             surplus / self.support_spread,
             DISTANCE_DEVIATIONS - np.log(np.maximum(nearest, 1e-6)) / self.distance_spread,
         )
-        behind = votes - votes.max(axis=1, keepdims=True)
-        return Scores(_softmax(behind * self.sharpness[votes.argmax(axis=1)]), familiarity)
+        return Scores(_softmax(_logits(votes, self.sharpness)), familiarity)
 
     def arrays(self) -> Arrays:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -89,8 +89,13 @@ def fit_head(codes: Floats, labels: Ints, pool: Floats, damping: Floats) -> Ridg
     weights, left_out = _ridge(points, members, centre, metric)
     offsets = _offsets(averaging @ left_out, counts)
     testable = counts[labels] > 1  # a lone example leaves nothing of its class behind
-    sharpness = _sharpness((left_out + offsets)[testable], labels[testable])
-    sharpness = _per_pair(sharpness, left_out, averaging, counts)
+    tested = (left_out + offsets)[testable], labels[testable]
+    overall = _sharpness(
+        *tested, np.full((len(counts),) * 2, USUAL_SHARPNESS, np.float32), SHARPNESS_DOUBT
+    )
+    sharpness = _sharpness(
+        *tested, _per_pair(float(overall[0, 0]), left_out, averaging, counts), PAIRED_DOUBT
+    )
     # Measured from the pool's own mean, an unnamed class points away from all the named ones.
     support_weights, backing = _ridge(points, members, np.zeros_like(centre), metric)
     limit = _support_limit(_support(backing)[testable], labels[testable])
@@ -148,18 +153,22 @@ def _offsets(mean_votes: Floats, counts: Ints) -> Floats:
     return offsets
 
 
-def _sharpness(votes: Floats, labels: Ints) -> float:
-    """The factor that turns votes into chances: the usual one, moved by the left-out examples."""
-    steps = np.linspace(-2, 1.5, 29, dtype=np.float32)
-    fit = -(steps**2) / (2 * SHARPNESS_DOUBT**2)
-    if len(labels):
-        share = len(labels) / len(np.unique(labels)) / np.bincount(labels)[labels]
-        # Plenty for one number; sorted, so that the choice does not follow the examples' order.
-        own = votes[np.arange(len(labels)), labels]
-        some = np.argsort(own)[:: votes.size // 20_000 + 1]
-        chances = _softmax(np.multiply.outer(USUAL_SHARPNESS * np.exp(steps), votes[some]))
-        fit = fit + np.log(chances[:, np.arange(len(some)), labels[some]] + 1e-3) @ share[some]
-    return float(USUAL_SHARPNESS * np.exp(_softmax(fit) @ steps))
+def _logits(votes: Floats, sharpness: Floats) -> Floats:
+    logits: Floats = (votes - votes.max(axis=1, keepdims=True)) * sharpness[votes.argmax(axis=1)]
+    return logits
+
+
+def _sharpness(votes: Floats, labels: Ints, expected: Floats, doubt: float) -> Floats:
+    """`expected`, scaled towards what fits the left-out examples, the further the more they are."""
+    if not len(labels):
+        return expected
+    share = len(labels) / len(np.unique(labels)) / np.bincount(labels)[labels]
+    # Plenty for one number; sorted, so that the choice does not follow the examples' order.
+    some = np.argsort(votes[np.arange(len(labels)), labels])[:: votes.size // 20_000 + 1]
+    steps = np.linspace(-1.5, 1.5, 25, dtype=np.float32)
+    chances = _softmax(np.multiply.outer(np.exp(steps), _logits(votes[some], expected)))
+    fit = np.log(chances[:, np.arange(len(some)), labels[some]] + 1e-3) @ share[some]
+    return expected * np.float32(np.exp(_softmax(fit - steps**2 / (2 * doubt**2)) @ steps))
 
 
 def _per_pair(overall: float, votes: Floats, averaging: Floats, counts: Ints) -> Floats:
@@ -175,7 +184,9 @@ def _per_pair(overall: float, votes: Floats, averaging: Floats, counts: Ints) ->
     seen = (lead + lead.T) / np.maximum((variance + variance.T) / 2, 1e-6)
     evidence = np.minimum.outer(counts, counts) - 1
     weight = evidence / (evidence + 2)
-    return np.asarray(overall + weight * (np.clip(0.45 * seen, 0, 1.2 * overall) - overall), np.float32)
+    return np.asarray(
+        overall + weight * (np.clip(0.45 * seen, 0, 1.2 * overall) - overall), np.float32
+    )
 
 
 def _support(votes: Floats) -> Floats:

@@ -25,7 +25,7 @@ class FeatureNetwork(nn.Module):
         vit: Any = timm.create_model(backbone.timm_name, img_size=backbone.side, weight_init="skip")
         self.vit: Any = vit
         state = {name: torch.from_numpy(array).float() for name, array in weights.items()}
-        vit.load_state_dict(checkpoint_filter_fn(state, vit))
+        vit.load_state_dict(checkpoint_filter_fn(state, vit), assign=True)
         self.register_buffer("mean", 255 * torch.tensor(vit.pretrained_cfg["mean"]).view(3, 1, 1))
         self.register_buffer(
             "deviation", 255 * torch.tensor(vit.pretrained_cfg["std"]).view(3, 1, 1)

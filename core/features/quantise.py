@@ -1,5 +1,6 @@
 """Turns the torch network into the fastest ONNX file that is faithful on this CPU."""
 
+import gc
 import logging
 import shutil
 import tempfile
@@ -20,7 +21,7 @@ from .runtime import CPU_PRECISIONS, is_faithful, prepared_paths, probe_pixels
 
 
 def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
-    """Write the prepared network and return its precision."""
+    """Write the prepared network and return its precision. Uses `weights` up."""
     from onnxruntime.quantization import QuantType, quantize_dynamic  # after cpu has muted it
 
     network, probes = FeatureNetwork(backbone, weights), probe_pixels(backbone)
@@ -38,6 +39,9 @@ def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
             external_data=False,
             verbose=False,
         )
+        del network
+        weights.clear()  # the quantiser needs the room
+        gc.collect()
         for precision, path in paths.items():
             if precision == "fp32":
                 break

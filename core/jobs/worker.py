@@ -61,6 +61,7 @@ class Job:
     on_done: Callable[[Any], None] = _ignore
     on_error: Callable[[GridlensError], None] = _ignore
     on_part: Callable[[Any], None] = _ignore
+    heavy: bool = False  # ends its process afterwards, since imported libraries never unload
     step: str = ""  # until the job first reports
     done: int = 0
     total: int = 0
@@ -132,6 +133,8 @@ class Worker:
                     self._call(job.on_error, error)
             else:
                 self._call(job.on_done, result)
+            if job.heavy:
+                self._end_child()
             self.jobs.remove(job)
             self._on_change()
 

@@ -127,7 +127,7 @@ class Session:
 
         task = partial(tasks.prepare, self.engine.backbone, weights)
         self.slow_worker.submit(
-            Job("Set up the model", task, lambda _: self.check_photos(), failed)
+            Job("Set up the model", task, lambda _: self.check_photos(), failed, heavy=True)
         )
 
     def check_photos(self) -> None:

@@ -1,5 +1,6 @@
 """What a session's workers run. Each takes its job's progress last."""
 
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,9 +25,12 @@ def is_prepared(backbone: Backbone) -> bool:
 
 def prepare(backbone: Backbone, source: Path | None, progress: JobProgress) -> None:
     """Get the weights and make the CPU's network, which is also what a GPU falls back on."""
+    from tqdm import tqdm
+
     from ..features.cpu import cpu_runtime
     from ..features.weights import install_weights
 
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
     if source:
         progress.update("Checking the weights")
         install_weights(backbone, source)

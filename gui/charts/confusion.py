@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter, QTransform
 
 from gridlens.core.arrays import Floats, Ints
 from gridlens.core.errors import counted
@@ -90,10 +90,16 @@ class _Cells(pg.GraphicsObject):  # type: ignore[misc]
     def paint(self, painter: QPainter, *_: Any) -> None:
         colours, to_pixels = theme.colours, painter.worldTransform()
         cell = to_pixels.mapRect(QRectF(0, 0, 1, 1))
-        roomy = min(cell.width(), cell.height()) >= 17
+        roomy = min(cell.width(), cell.height()) >= 15
         visible, gap = self.viewRect(), 1.0 if roomy else 0.0
-        painter.setWorldTransform(type(to_pixels)())
+        painter.setWorldTransform(QTransform())
         draw_box(painter, to_pixels.mapRect(self.boundingRect()), 3, colours.window)
+        if roomy:
+            painter.setPen(QColor(colours.surface))
+            size = len(self._counts)
+            for edge in range(1, size):
+                painter.drawLine(to_pixels.map(QLineF(edge, 0, edge, size)))
+                painter.drawLine(to_pixels.map(QLineF(0, edge, size, edge)))
         for row, column in np.argwhere(self._counts).tolist():
             if not visible.intersects(QRectF(column, row, 1, 1)):
                 continue

@@ -20,7 +20,7 @@ from ..widgets import files
 from ..widgets.basics import ElidedLabel, button, column, frame, icon_button, label, percent, row
 from ..widgets.score_tables import ClassScores, Mixups
 
-_READABLE_CLASSES = 20
+_READABLE_CLASSES = 16
 _CHARTS = ("Confusion matrix", "Similarity map")
 _FORMATS = {".png": "PNG picture", ".svg": "SVG drawing", ".csv": "CSV table"}
 
@@ -49,6 +49,7 @@ class Results(QWidget):
         self._document = document
         self.confusion: Confusion | None = None
         self.accuracy, self._balanced = _Figure("Accuracy"), _Figure("Balanced accuracy")
+        self._balanced.setToolTip("The mean recall: every class counts equally, however rare")
         self._confident = _Figure("Right when confident")
         self.matrix, self.map = ConfusionChart(), SimilarityChart()
         self.scores, self.mixups = ClassScores(), Mixups()
@@ -110,9 +111,7 @@ class Results(QWidget):
         self.accuracy.show_figure(
             confusion.accuracy, f"{examples}; likely {percent(low)} to {percent(high)}"
         )
-        self._balanced.show_figure(
-            confusion.balanced_accuracy, f"{examples}; {classes} count equally"
-        )
+        self._balanced.show_figure(confusion.balanced_accuracy, f"{examples} in {classes}")
         self._confident.show_figure(
             confusion.confident_precision,
             f"{confusion.confident_count:,} of {examples} were confident",

@@ -12,6 +12,9 @@ from contextlib import contextmanager, suppress
 import psutil
 from common import arguments, cifar_classes, flight, print_table
 
+from gridlens.gui.main import make_application  # before NumPy loads, as in the app
+
+# isort: split
 from gridlens.core import api
 from gridlens.core.project import edits
 
@@ -42,10 +45,10 @@ def launch_seconds(*paths):
         return time.perf_counter() - began
 
 
-def wait_until(condition):
+def wait_until(condition, every_ms=1):
     from PySide6.QtCore import QEventLoop, QTimer
 
-    loop, timer = QEventLoop(), QTimer(interval=1)
+    loop, timer = QEventLoop(), QTimer(interval=every_ms)
     timer.timeout.connect(lambda: condition() and loop.quit())
     timer.start()
     loop.exec()
@@ -148,7 +151,7 @@ def import_flight(options):
     threading.Thread(target=measure, daemon=True).start()
     with opened(project) as window:
         workspace = window.workspace
-        wait_until(lambda: not workspace.session.jobs)
+        wait_until(lambda: not workspace.session.jobs, 50)
         began = time.perf_counter()
         with watching_stalls(gaps):
             window.take_paths([folder])
@@ -158,7 +161,8 @@ def import_flight(options):
             wait_until(
                 lambda: (
                     len(workspace.document.board.snapshot.items) == 2000 and is_settled(workspace)
-                )
+                ),
+                50,
             )
         elapsed = time.perf_counter() - began
         for position in range(0, 2000, 20):
@@ -175,8 +179,6 @@ def import_flight(options):
 
 
 def main():
-    from gridlens.gui.main import make_application
-
     options = arguments(__doc__, "memory", "launch", "label")
     app = make_application()
     if "memory" in options.only:
