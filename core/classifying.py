@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from blake3 import blake3
 
 from .arrays import Ints
@@ -11,14 +12,15 @@ from .engines import DEFAULT_ENGINE, engine_named
 from .engines.contract import Engine, Model
 from .engines.pool import Pool, build_pool
 from .engines.storage import dump_model, load_model
+from .errors import GridlensError
 from .features import cache
 from .features.pipeline import PREVIEW, FeatureStore, read_copies, read_photos
 from .features.runtime import Runtime
 from .imaging.photo import Photo
 from .imaging.scan import Skipped
 from .jobs.progress import Progress
-from .predictions import Examples, too_few_classes
-from .project.snapshot import Snapshot
+from .predictions import Examples
+from .project.snapshot import UNLABELLED, Snapshot
 from .project.store import Project, StoredModel
 
 
@@ -34,23 +36,46 @@ class Labelled:
 
     @classmethod
     def build(
-        cls, engine: Engine, store: FeatureStore, hashes: list[str], labels: Ints, names: list[str]
+        cls,
+        engine: Engine,
+        store: FeatureStore,
+        hashes: list[str],
+        labels: Ints,
+        names: list[str],
+        progress: Progress,
     ) -> "Labelled":
+        """Refuses to lose a class, whose photos would then be filed under the others."""
         pool = build_pool(engine, store, hashes)
         if pool is None:
-            raise too_few_classes(0)
+            raise GridlensError("None of the photos could be read. Relink them, or try again.")
         rows = pool.rows_of(hashes)
         examples = Examples.among(rows, labels)
+        labelled = labels != UNLABELLED
+        if len(lost := np.setdiff1d(labels[labelled], examples.classes)):
+            raise no_usable_example(names[lost[0]])
+        if disputed := int((labelled & (rows >= 0) & ~np.isin(rows, examples.rows)).sum()):
+            progress.notice(
+                f"{disputed:,} labelled files are not used as examples, "
+                "because identical files have different labels."
+            )
         return cls(engine, pool, rows, examples, tuple(names[each] for each in examples.classes))
 
     @classmethod
-    def of(cls, engine: Engine, store: FeatureStore, snapshot: Snapshot) -> "Labelled":
-        return cls.build(
-            engine, store, snapshot.items.hashes, snapshot.labels, snapshot.class_names
-        )
+    def of(
+        cls, engine: Engine, store: FeatureStore, snapshot: Snapshot, progress: Progress
+    ) -> "Labelled":
+        hashes, names = snapshot.items.hashes, snapshot.class_names
+        return cls.build(engine, store, hashes, snapshot.labels, names, progress)
 
     def fit(self) -> Model:
         return Model(self.engine, self.pool.space, self.examples.fit(self.pool), self.classes)
+
+
+def no_usable_example(name: str) -> GridlensError:
+    return GridlensError(
+        f"The class “{name}” has no usable example: its photos are missing or unreadable, or are "
+        "also in another class. Give it another example, or remove it."
+    )
 
 
 def active_engine(project: Project) -> Engine:
@@ -94,18 +119,20 @@ def catch_up(
 def stored_model(project: Project, engine: Engine, store: FeatureStore) -> Model | None:
     """The model that `train` stored, if nothing that it was fitted on has changed since."""
     stored = project.stored_model(engine.name)
-    if stored and stored.fingerprint == _fingerprint(project.snapshot(), store):
+    if stored and stored.fingerprint == _fingerprint(project, engine, store, stored.arrays):
         return load_model(engine, stored.arrays)
     return None
 
 
 def store_model(project: Project, model: Model, store: FeatureStore) -> None:
-    stored = StoredModel(_fingerprint(project.snapshot(), store), dump_model(model))
-    project.store_active_model(model.engine.name, stored)
+    arrays = dump_model(model)
+    fingerprint = _fingerprint(project, model.engine, store, arrays)
+    project.store_active_model(model.engine.name, StoredModel(fingerprint, arrays))
 
 
-def _fingerprint(snapshot: Snapshot, store: FeatureStore) -> str:
+def _fingerprint(project: Project, engine: Engine, store: FeatureStore, arrays: bytes) -> str:
+    """Covers the arrays too, so that a damaged model is refitted like a stale one."""
+    snapshot = project.snapshot()
     pairs = zip(snapshot.items.hashes, snapshot.label_names, strict=True)
-    return blake3(repr((store.key, sorted({(h, n or "") for h, n in pairs}))).encode()).hexdigest(
-        16
-    )
+    origin = engine.version, store.key, sorted({(digest, name or "") for digest, name in pairs})
+    return blake3(repr(origin).encode() + arrays).hexdigest(16)

@@ -1,7 +1,9 @@
 """Where Gridlens keeps things, and how it replaces a file without ever leaving half of one."""
 
+import errno
 import itertools
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -44,6 +46,11 @@ def absolute(path: str | Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
+def is_writable(path: Path) -> bool:
+    # The mode is checked too, as an administrator may write to a file that is marked read-only.
+    return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
+
+
 def numbered_names(wanted: Path) -> Iterator[Path]:
     """`wanted`, then 'name 2', 'name 3' and so on."""
     yield wanted
@@ -58,13 +65,17 @@ def replacing(path: Path) -> Iterator[Path]:
         if path.exists() and not path.is_file():
             yield path  # a pipe or a device can be written to, but must never be replaced
             return
-        target = path.resolve()
+        target = Path(os.path.realpath(path))
+        if target.exists() and not is_writable(target):
+            raise PermissionError(errno.EACCES, "it is read-only")
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = target.with_name(f".{uuid.uuid4().hex}.part{path.suffix}")
         try:
             yield scratch
             with scratch.open("r+b") as written:
                 os.fsync(written.fileno())
+            with suppress(OSError):  # a new file, or a drive without permissions
+                shutil.copymode(target, scratch)
             scratch.replace(target)
         finally:
             with suppress(OSError):

@@ -12,7 +12,7 @@ from .features.runtime import Runtime
 from .imaging.cards import copy_photo
 from .imaging.photo import Photo
 from .imaging.scan import Scan, Skipped, natural_key
-from .jobs.progress import Progress
+from .jobs.progress import SILENT, Progress
 from .project import edits
 from .project.history import Step
 from .project.relink import shared_ending
@@ -164,7 +164,7 @@ class Importer:
             row
             for row in self._rows.get(photo.hash, ())
             if items.photos[row].path == photo.path
-            or (items.ids[row] not in moved and items.photos[row].is_missing())
+            or (items.ids[row] not in moved and items.photos[row].problem())
         ]
         return max(
             rows, key=lambda r: shared_ending(items.photos[r].path, photo.path), default=None
@@ -180,3 +180,12 @@ def keep_example_copies(project: Project, most: int | None = None) -> bool:
             cache.fetch(PREVIEW, chosen[start : start + _COPIES_PER_COMMIT]).items()
         )
     return len(chosen) < len(wanted)
+
+
+def make_example_copies(project: Project) -> None:
+    """Like `keep_example_copies`, but first reads any photo whose preview the cache has lost."""
+    lacking = set(project.examples_without_copy())
+    paths = [Path(photo.path) for photo in project.snapshot().items.photos if photo.hash in lacking]
+    for _ in read_photos(paths, None, SILENT, previews=True):
+        pass
+    keep_example_copies(project)

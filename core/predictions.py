@@ -1,5 +1,6 @@
 """From a pool and its labels to a verdict on every item."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from .arrays import Floats, Ints
 from .engines.contract import Head, Scores
 from .engines.pool import Pool
 from .errors import GridlensError
+from .imaging.photo import REPLACED, Photo
 from .project.snapshot import UNLABELLED
 
 CONFIDENT_FROM = 0.85
@@ -115,15 +117,21 @@ class Prediction(NamedTuple):
 
 
 def prediction_rows(
-    paths: list[str], labels: list[str | None], verdicts: Verdicts, names: list[str], engine: str
+    photos: Sequence[Photo],
+    labels: list[str | None],
+    verdicts: Verdicts,
+    names: list[str],
+    engine: str,
 ) -> list[Prediction]:
     rows = []
     columns = verdicts.top[:, 0].tolist(), verdicts.chances[:, 0].tolist(), verdicts.status.tolist()
-    for path, label, best, chance, status in zip(paths, labels, *columns, strict=True):
+    for photo, label, best, chance, status in zip(photos, labels, *columns, strict=True):
+        path, note = photo.path, photo.problem()
         if label is not None:
-            rows.append(Prediction(path, label, 1.0, engine, "confirmed"))
-        elif status == Status.PENDING:
-            rows.append(Prediction(path, "", None, engine, "unknown", "no prediction"))
+            rows.append(Prediction(path, label, 1.0, engine, "confirmed", note))
+        elif status == Status.PENDING or note == REPLACED:  # it would be read as the new photo's
+            rows.append(Prediction(path, "", None, engine, "unknown", note or "no prediction"))
         else:
-            rows.append(Prediction(path, names[best], chance, engine, Status(status).name.lower()))
+            word = Status(status).name.lower()
+            rows.append(Prediction(path, names[best], chance, engine, word, note))
     return rows

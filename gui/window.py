@@ -12,7 +12,7 @@ from gridlens.core.folders import absolute, projects_folder
 from gridlens.core.imaging.scan import no_photos
 from gridlens.core.project.snapshot import Snapshot
 from gridlens.core.project.store import SUFFIX, Project
-from gridlens.core.session.dropping import Drop
+from gridlens.core.session.dropping import Drop, FolderUse, copies_folder
 
 from .menus import Menus
 from .models.background import Background, Result
@@ -23,6 +23,7 @@ from .widgets import files
 from .widgets.banners import Banners
 from .widgets.basics import column, frame
 from .widgets.class_list import dropped_paths
+from .widgets.dialogs import ImportDialog
 from .widgets.status import StatusBar
 from .workspace import Workspace
 
@@ -183,10 +184,24 @@ class MainWindow(QMainWindow):
         if not drop.found.photos:
             self.show_error(no_photos(drop.found.skipped))
             return
-        if self.workspace is None and self.open_project(drop.new_project_path(), create=True):
-            self.banners.toast.say(f"Started {self.settings.recent[0]}. Every edit is saved there.")
-        if self.workspace:
-            self.workspace.add(drop, class_name)
+        project = self.workspace.path if self.workspace else drop.new_project_path()
+        copy_to = copies_folder(project) if drop.offers_copy(project) else None
+        ask_folders = bool(drop.classes) and class_name is None
+
+        def start(folders: FolderUse, copy: bool) -> None:
+            if self.workspace is None and self.open_project(project, create=True):
+                self.banners.toast.say(f"Started {project}. Every edit is saved there.")
+            if self.workspace:
+                self.workspace.show_page(0)
+                plan = drop.plan(folders, class_name, copy_to if copy else None)
+                self.workspace.session.import_photos(plan)
+
+        if ask_folders or copy_to:
+            dialog = ImportDialog(self, drop, ask_folders, copy_to)
+            dialog.accepted.connect(lambda: start(dialog.folder_use, dialog.copy.isChecked()))
+            dialog.open()
+        else:
+            start(FolderUse.IGNORE, copy=False)
 
     def _confirm_stopping(self) -> bool:
         buttons = QMessageBox.StandardButton

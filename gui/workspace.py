@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QToolButton, QWidget
 from gridlens.core.errors import GridlensError, WeightsError, counted
 from gridlens.core.importing import ImportReport
 from gridlens.core.project.store import Project
-from gridlens.core.session.dropping import Drop, FolderUse, copies_folder
 from gridlens.core.session.session import Retry
 
 from .models.document import Document
@@ -19,7 +18,7 @@ from .theme import set_glyph
 from .widgets import files
 from .widgets.banners import Banners
 from .widgets.basics import column, frame, row
-from .widgets.dialogs import ImportDialog, ReportDialog
+from .widgets.dialogs import ReportDialog
 
 
 class Workspace(QWidget):
@@ -27,7 +26,7 @@ class Workspace(QWidget):
         super().__init__()
         self.document = Document(self, project)
         self.session, self._banners = self.document.session, banners
-        self._missing, self._fallback = 0, ""
+        self._missing, self._fallback, self._snapshot = 0, "", self.document.board.snapshot
         self.label_page, self.evaluate_page = LabelPage(self.document), EvaluatePage(self.document)
         self.pages, self._rail = QStackedWidget(), QButtonGroup(self)
         for title, icon, page in (
@@ -51,6 +50,7 @@ class Workspace(QWidget):
         self.document.failed.connect(self.show_failure)
         self.document.imported.connect(self._report_import)
         self.document.board_changed.connect(self._watch_missing)
+        self.document.board_changed.connect(self._drop_stale_error)
         self.document.jobs_changed.connect(self._watch_device)
         if project.read_only:
             text = (
@@ -61,24 +61,8 @@ class Workspace(QWidget):
     def show_page(self, index: int) -> None:
         self._rail.button(index).setChecked(True)
         self.pages.setCurrentIndex(index)
-        (self.label_page, self.evaluate_page)[index].setFocus()
-
-    def add(self, drop: Drop, class_name: str | None) -> None:
-        self.show_page(0)
-        copy_to = copies_folder(self.session.path) if drop.offers_copy(self.session.path) else None
-        ask_folders = bool(drop.classes) and class_name is None
-        if not ask_folders and not copy_to:
-            self.session.import_photos(drop.plan(FolderUse.IGNORE, class_name))
-            return
-        dialog = ImportDialog(self, drop, ask_folders, copy_to)
-        dialog.accepted.connect(
-            lambda: self.session.import_photos(
-                drop.plan(
-                    dialog.folder_use, class_name, copy_to if dialog.copy.isChecked() else None
-                )
-            )
-        )
-        dialog.open()
+        if index == 0:
+            self.label_page.take_keyboard()
 
     def ask_save_predictions(self) -> None:
         suggested = self.session.path.with_name(f"{self.session.path.stem} predictions.csv")
@@ -122,6 +106,12 @@ class Workspace(QWidget):
     def _show_items(self, ids: Sequence[int], title: str) -> None:
         self.label_page.show_items(ids, title)
         self.show_page(0)
+
+    def _drop_stale_error(self) -> None:
+        """A refused edit's message goes once another edit succeeds."""
+        before, self._snapshot = self._snapshot, self.document.board.snapshot
+        if self._snapshot is not before and not self.session.is_reading:
+            self._banners.dismiss("error")
 
     def _watch_missing(self) -> None:
         before, self._missing = self._missing, self.document.board.missing_count

@@ -76,11 +76,11 @@ def _load(source: Path, engine: Engine, progress: Progress) -> tuple[Labelled, l
         folders = folder_labels(source)
         store, read, unreadable = analyse(folders.of_path, engine, progress)
         hashes = [photo.hash for photo in read.values()]
-        data = Labelled.build(engine, store, hashes, folders.labels(read), folders.names)
+        data = Labelled.build(engine, store, hashes, folders.labels(read), folders.names, progress)
         return data, [*folders.skipped, *unreadable]
     with Project(source, edit=False) as project:
         snapshot = project.snapshot()
         if len(snapshot.example_rows) < 3:
             raise too_few_to_score()
         store, skipped = analyse_project(project, engine, progress)
-        return Labelled.of(engine, store, snapshot), skipped
+        return Labelled.of(engine, store, snapshot, progress), skipped

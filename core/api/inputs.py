@@ -15,6 +15,7 @@ from ..features import cache
 from ..features.device import with_runtime
 from ..features.pipeline import FeatureStore, read_photos
 from ..features.runtime import Runtime
+from ..folders import absolute
 from ..imaging.photo import Photo
 from ..imaging.scan import Scan, Skipped, no_photos, scan
 from ..jobs.progress import Progress
@@ -62,7 +63,7 @@ def find_photos(places: Places) -> Scan:
 
 
 def folder_labels(folder: Place) -> FolderLabels:
-    found = find_photos(folder)
+    root, found = absolute(Path(folder)), find_photos(folder)
     names: dict[str, tuple[int, str]] = {}
     of_path, skipped = {}, found.skipped
     for path, name in found.photos.items():
@@ -75,6 +76,12 @@ def folder_labels(folder: Place) -> FolderLabels:
         raise GridlensError(
             f"{folder} needs one sub-folder of photos for each class, and at least two classes."
         )
+    used = {path.relative_to(root).parts[0] for path in of_path}
+    skipped += [
+        Skipped(child, "no photos in it, so it is not a class")
+        for child in sorted(root.iterdir())
+        if child.is_dir() and child.name not in used and not child.name.startswith(".")
+    ]
     if len(names) > MAX_CLASSES:
         raise too_many_classes()
     return FolderLabels([name for _, name in names.values()], of_path, skipped)

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..classifying import Labelled, active_engine, store_model, stored_model
+from ..classifying import Labelled, active_engine, no_usable_example, store_model, stored_model
 from ..engines import DEFAULT_ENGINE, engine_named
 from ..engines.contract import Model
 from ..engines.pool import encode_cached
-from ..errors import GridlensError
 from ..exchange.tables import predictions_table, save_table
 from ..features.pipeline import FeatureStore
 from ..imaging.photo import Photo
 from ..imaging.scan import Skipped, no_photos
+from ..importing import keep_example_copies
 from ..jobs.progress import SILENT, Progress
 from ..predictions import Prediction, Verdicts, prediction_rows, too_few_classes
 from ..project.snapshot import Snapshot
@@ -47,12 +47,9 @@ def classify(
     chosen, folders, found = engine_named(engine), folder_labels(examples), find_photos(photos)
     store, read, unreadable = analyse([*folders.of_path, *found.photos], chosen, progress)
     hashes, labels = [photo.hash for photo in read.values()], folders.labels(read)
-    model = Labelled.build(chosen, store, hashes, labels, folders.names).fit()
-    if lost := [name for name in folders.names if name not in model.classes]:
-        raise GridlensError(
-            f"The class “{lost[0]}” has no usable example: its photos are unreadable, or are "
-            "also in another class's folder. Mend or remove that folder."
-        )
+    model = Labelled.build(chosen, store, hashes, labels, folders.names, progress).fit()
+    if unread := set(range(len(folders.names))) - set(labels.tolist()):
+        raise no_usable_example(folders.names[min(unread)])
     known = [(read[path], folders.names[n]) for path, n in folders.of_path.items() if path in read]
     wanted = [read[path] for path in found.photos if path in read]
     if not wanted:
@@ -70,8 +67,9 @@ def train(project: Place, *, engine: str = DEFAULT_ENGINE, progress: Progress = 
         store, skipped = analyse_project(opened, chosen, progress)
         for path, reason in skipped:
             progress.notice(f"skipped {path}: {reason}")
-        model = Labelled.of(chosen, store, snapshot).fit()
+        model = Labelled.of(chosen, store, snapshot, progress).fit()
         store_model(opened, model, store)
+        keep_example_copies(opened)
         return model
 
 
@@ -96,7 +94,7 @@ def predict(
         if model is None:  # labels or photos have changed, and a stale model would ignore that
             if photos is not None:
                 store, _ = analyse_project(opened, engine, progress)
-            model = Labelled.of(engine, store, snapshot).fit()
+            model = Labelled.of(engine, store, snapshot, progress).fit()
     return Results(_predict(model, store, wanted, labels), skipped)
 
 
@@ -125,5 +123,4 @@ def _predict(
     rows = np.array([positions.get(photo.hash, -1) for photo in photos])
     verdicts = Verdicts.of(model.head, np.concatenate(codes))
     verdicts = verdicts.arranged(rows, np.arange(len(model.classes)))
-    paths = [photo.path for photo in photos]
-    return prediction_rows(paths, labels, verdicts, list(model.classes), model.engine.name)
+    return prediction_rows(photos, labels, verdicts, list(model.classes), model.engine.name)

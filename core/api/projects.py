@@ -10,18 +10,21 @@ from ..errors import GridlensError, WeightsError
 from ..features.device import with_runtime
 from ..features.runtime import Runtime
 from ..folders import absolute
+from ..imaging.photo import file_hash
 from ..imaging.scan import no_photos, scan
 from ..importing import (
+    Batch,
     Importer,
     ImportPlan,
     ImportReport,
     folder_classes,
     keep_example_copies,
+    make_example_copies,
     read_plan,
 )
 from ..jobs.progress import SILENT, Progress
 from ..project import edits
-from ..project.relink import file_hash, find_moved, missing_items
+from ..project.relink import find_moved, missing_items
 from ..project.snapshot import Items
 from ..project.store import Project
 from .inputs import Place, Places, as_paths, find_photos
@@ -43,18 +46,22 @@ def add(
     with Project(Path(project), create=True) as opened:
         importer = Importer(opened, plan)
 
+        def commit(batch: Batch) -> None:
+            importer.commit(batch)
+            keep_example_copies(opened)
+
         def read(runtime: Runtime | None) -> None:
-            read_plan(plan, runtime, progress, importer.commit)
+            read_plan(plan, runtime, progress, commit)
 
         try:
             with_runtime(active_engine(opened).backbone, read, progress)
         except WeightsError as error:
             progress.notice(f"Adding without analysing. {error}")
             read(None)
-        keep_example_copies(opened)
-    report = importer.report
-    if not (report.added or report.already_there or report.relinked):
-        raise no_photos(report.skipped)
+        report = importer.report
+        if not (report.added or report.already_there or report.relinked):
+            opened.undo()  # the classes made for them
+            raise no_photos(report.skipped)
     return report
 
 
@@ -64,7 +71,7 @@ def label(project: Place, class_name: str, photos: Places) -> int:
         opened.require_editable()
         ids = _item_ids(opened.snapshot().items, as_paths(photos))
         edits.label(opened, dict.fromkeys(ids, class_name))
-        keep_example_copies(opened)
+        make_example_copies(opened)
     return len(ids)
 
 

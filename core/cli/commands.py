@@ -89,10 +89,15 @@ def weights(options: Namespace, _: TerminalProgress) -> None:
 
 
 def _to_csv(run: Callable[[], api.Results], options: Namespace, progress: TerminalProgress) -> None:
-    check_table_path(Path(options.csv))  # before the long part
+    if not (to_stdout := options.csv in ("-", "/dev/stdout")):
+        check_table_path(Path(options.csv))  # before the long part
     results = run()
     _tell_skipped(results.skipped, progress)
-    if options.csv == "-":
+    if noted := sum(bool(row.note) for row in results):
+        progress.notice(
+            f"{counted(noted, 'row')} with a missing or changed file: see the note column."
+        )
+    if to_stdout:
         write_table(predictions_table(results), sys.stdout)
         return
     results.to_csv(options.csv, excel=options.excel)

@@ -88,7 +88,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     multiprocessing.freeze_support()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     words = list(sys.argv[1:] if arguments is None else arguments)
     top, parsers = _commands()
     if words and words[0] in parsers:  # lets options stand between a command's paths
@@ -96,9 +96,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     else:
         options = top.parse_args(words)
 
-    from . import commands
-
     try:
+        from . import commands  # after parsing, so that --help answers at once
+
         with TerminalProgress() as progress:
             getattr(commands, options.command)(options, progress)
         sys.stdout.flush()

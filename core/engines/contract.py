@@ -45,6 +45,10 @@ class Engine(Protocol):
     def name(self) -> str: ...
 
     @property
+    def version(self) -> int:
+        """Raised when the engine changes, so that models stored before are not misread."""
+
+    @property
     def backbone(self) -> Backbone: ...
 
     @property

@@ -42,6 +42,7 @@ class InstantSpace:
 @dataclass(frozen=True)
 class InstantEngine:
     name: str = "instant"
+    version: int = 1
     backbone: Backbone = DINOV2_SMALL
     pool_limit: int = 1536
 
@@ -91,7 +92,9 @@ class InstantEngine:
         share = sum(t.weight for t in backbone.taps if t.block == blocks.max())
         share /= sum(tap.weight for tap in backbone.taps)
         boost = np.clip(ratio, 1, 1.5) ** 4
-        return np.sqrt(np.where(last, boost, 1) / (1 - share + share * boost), dtype=np.float32)
+        return np.asarray(
+            np.sqrt(np.where(last, boost, 1) / (1 - share + share * boost)), np.float32
+        )
 
 
 def _neighbour_contrast(features: Floats) -> float:

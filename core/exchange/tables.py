@@ -1,12 +1,13 @@
 """Writing CSV files that are safe to open in a spreadsheet."""
 
 import csv
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from ..errors import GridlensError
+from ..errors import GridlensError, writing
 from ..folders import replacing
 from ..imaging.scan import PHOTO_SUFFIXES
 from ..predictions import Prediction
@@ -38,9 +39,15 @@ def save_table(table: Table, path: Path, *, excel: bool = False) -> None:
 
 
 def check_table_path(path: Path) -> None:
-    if path.is_dir():
-        raise GridlensError(f"{path} is a folder. Name a .csv file.")
-    if path.resolve().suffix.lower() in {SUFFIX, *PHOTO_SUFFIXES}:
+    with writing(path):
+        if path.is_dir():
+            raise GridlensError(f"{path} is a folder. Name a .csv file.")
+        start = b""
+        if path.is_file():
+            with path.open("rb") as existing:
+                start = existing.read(6)
+    suffix = Path(os.path.realpath(path)).suffix.lower()
+    if start == b"SQLite" or suffix in {SUFFIX, *PHOTO_SUFFIXES}:
         raise GridlensError(f"{path} is the name of a photo or a project. Name a .csv file.")
 
 

@@ -1,6 +1,7 @@
 """A bounded store of what was computed from photos, keyed by content hash and by kind."""
 
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from typing import TypeVar
@@ -15,7 +16,12 @@ Result = TypeVar("Result")
 
 
 def fetch(kind: str, hashes: Sequence[str]) -> dict[str, bytes]:
-    return dict(_select("hash, data", kind, hashes))
+    """An entry that fails its checksum is dropped, so that it is made again."""
+    sealed = dict(_select("hash, data", kind, hashes))
+    found = {each: data[4:] for each, data in sealed.items() if data[:4] == _checksum(data[4:])}
+    if damaged := [(kind, each) for each in sealed.keys() - found.keys()]:
+        _use(lambda db: db.executemany("DELETE FROM entries WHERE kind = ? AND hash = ?", damaged))
+    return found
 
 
 def present(kind: str, hashes: Sequence[str]) -> set[str]:
@@ -24,7 +30,7 @@ def present(kind: str, hashes: Sequence[str]) -> set[str]:
 
 def store(entries: Iterable[tuple[str, str, bytes]]) -> None:
     """Each entry is (kind, hash, data)."""
-    rows = list(entries)
+    rows = [(kind, each, _checksum(data) + data) for kind, each, data in entries]
     if rows:
         _use(lambda db: db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows))
 
@@ -42,6 +48,10 @@ def trim() -> None:
                 break
 
     _use(drop_oldest)
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4)
 
 
 def _used_bytes(db: sqlite3.Connection) -> int:

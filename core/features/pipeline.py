@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Floats, Pixels
 from ..errors import PhotoError
 from ..imaging.decode import content_hash, decode, preview, read_file
-from ..imaging.photo import Photo
+from ..imaging.photo import Photo, file_stamp
 from ..imaging.scan import Skipped
 from ..jobs.progress import Progress, map_ahead
 from . import cache
@@ -85,20 +85,22 @@ def read_photos(
         return outcomes, entries
 
     def read_one(path: Path, entries: list[Entry], inputs: dict[str, Pixels]) -> Photo:
+        _, modified = file_stamp(path)
         data = read_file(path)
         digest = content_hash(data)
         known_size = cache.fetch(_SIZE, [digest]).get(digest)
-        wants_features = key and not (known_size and cache.present(key, [digest]))
+        wants_features = key and not (known_size and cache.fetch(key, [digest]))
         wants_preview = previews and not (known_size and cache.present(PREVIEW, [digest]))
         if known_size and not wants_features and not wants_preview:
-            return Photo(str(path), digest, len(data), *json.loads(known_size))
+            width, height = json.loads(known_size)
+            return Photo(str(path), digest, len(data), width, height, modified)
         image, width, height = decode(data, _LEAST_SIDE)
         entries.append((_SIZE, digest, json.dumps([width, height]).encode()))
         if wants_preview:
             entries.append((PREVIEW, digest, preview(image)))
         if runtime and wants_features:
             inputs[digest] = network_input(image, runtime.backbone)
-        return Photo(str(path), digest, len(data), width, height)
+        return Photo(str(path), digest, len(data), width, height, modified)
 
     step = "Analysing photos" if runtime else "Reading photos"
     batch: list[Outcome] = []

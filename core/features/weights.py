@@ -1,5 +1,6 @@
 """Getting a backbone's weights. The download here is the only network access in Gridlens."""
 
+import logging
 import os
 from pathlib import Path
 from typing import Any
@@ -72,9 +73,8 @@ def _read(path: Path, backbone: Backbone) -> dict[str, Floats] | None:
 
 def _download(backbone: Backbone, progress: Progress, again: bool) -> Path:
     from huggingface_hub import constants, hf_hub_download
-    from huggingface_hub.utils import logging
 
-    logging.set_verbosity(logging.ERROR)
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     step = f"Downloading {backbone.title} ({backbone.megabytes} MB, once)"
 
     class Reporter(tqdm):  # type: ignore[type-arg]

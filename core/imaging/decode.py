@@ -3,14 +3,15 @@
 import io
 import math
 import threading
-from contextlib import nullcontext
+import warnings
+from contextlib import nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from blake3 import blake3
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageChops, UnidentifiedImageError
 
 from ..errors import PhotoError
 
@@ -20,10 +21,21 @@ PREVIEW_PIXELS = 320 * 240
 
 # Naming the formats keeps Pillow from handing a disguised file to an outside program.
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "PPM")
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _LARGE_PIXELS = 16_000_000
 _one_large_at_a_time = threading.Lock()
 
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead; phones exceed Pillow's limit
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # about odd metadata
 
 
 class Picture(NamedTuple):
@@ -54,19 +66,9 @@ def decode(data: bytes, least_side: int) -> Picture:
     if not data:
         raise PhotoError("the file is empty")
     try:
-        image = _open(data)
-        width, height = image.size
-        if width * height > MAX_PIXELS:
-            raise PhotoError(f"{width} × {height} is over the limit of {MAX_PIXELS // 10**6} MP")
-        image.draft("RGB", (least_side, least_side))
-        with _one_large_at_a_time if math.prod(image.size) > _LARGE_PIXELS else nullcontext():
-            image.load()
-            if image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
-                width, height = height, width
-            ImageOps.exif_transpose(image, in_place=True)
-            image = _to_rgb(image)
-            factor = min(image.size) // (2 * least_side)
-            return Picture(image.reduce(factor) if factor > 1 else image, width, height)
+        if data.startswith(_JPEG_START):
+            return _decode_jpeg(data.rstrip(b"\0"), least_side)  # an interrupted copy ends in zeros
+        return _decode(data, least_side)
     except PhotoError:
         raise
     except UnidentifiedImageError as error:
@@ -87,15 +89,50 @@ def preview(image: Image.Image) -> bytes:
     return out.getvalue()
 
 
+def _decode(data: bytes, least_side: int) -> Picture:
+    image = _open(data)
+    width, height = image.size
+    image.draft("RGB", (least_side, least_side))
+    with _one_large_at_a_time if math.prod(image.size) > _LARGE_PIXELS else nullcontext():
+        image.load()
+        orientation = None
+        with suppress(Exception):  # broken metadata is no reason to lose good pixels
+            orientation = image.getexif().get(ExifTags.Base.Orientation)
+        image = _to_rgb(image)
+        if (factor := min(image.size) // (2 * least_side)) > 1:
+            image = image.reduce(factor)
+    if orientation in _UPRIGHT:
+        image = image.transpose(_UPRIGHT[orientation])
+    return Picture(image, *((height, width) if orientation in (5, 6, 7, 8) else (width, height)))
+
+
+def _decode_jpeg(data: bytes, least_side: int) -> Picture:
+    try:
+        return _decode(data, least_side)
+    except OSError:
+        if not _lacks_only_its_end(data):
+            raise
+    return _decode(data + _JPEG_END, least_side)
+
+
+def _lacks_only_its_end(data: bytes) -> bool:
+    """Some cameras omit the end marker. The picture is whole if no filler can change it."""
+    plain, filled = (_open(data + filler + _JPEG_END) for filler in (b"", bytes(range(1, 255))))
+    # DJI's thermal cameras, known by their raw frame in APP3, also drop the last few blocks.
+    spared = 17 if "APP3" in getattr(plain, "app", ()) and plain.height <= 1024 else 0
+    with _one_large_at_a_time:
+        changed = ImageChops.difference(plain, filled).getbbox()
+    return changed is None or changed[1] >= plain.height - spared
+
+
 def _open(data: bytes) -> Image.Image:
-    if data[4:8] == b"ftyp":
+    if is_heif := data[4:8] == b"ftyp":
         _register_heif()
-        return Image.open(io.BytesIO(data), formats=("AVIF", "HEIF"))
-    if data.startswith(b"\xff\xd8") and not data.endswith(b"\xff\xd9"):
-        # Some cameras omit the end marker, and libjpeg reads a few bytes past the last pixel.
-        # A cut-short file still runs dry, also where an interrupted copy filled it with zeros.
-        data = data.rstrip(b"\0") + bytes(16)
-    return Image.open(io.BytesIO(data), formats=_FORMATS)
+    image = Image.open(io.BytesIO(data), formats=("AVIF", "HEIF") if is_heif else _FORMATS)
+    if math.prod(image.size) > MAX_PIXELS:
+        limit = MAX_PIXELS // 10**6
+        raise PhotoError(f"{image.width} × {image.height} is over the limit of {limit} MP")
+    return image
 
 
 @cache

@@ -4,6 +4,11 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from ..errors import PhotoError
+from .decode import content_hash, read_file
+
+MISSING, REPLACED = "file missing", "file replaced by another photo"
+
 
 class Photo(NamedTuple):
     """A file, known by its content hash. Width and height are upright."""
@@ -13,6 +18,7 @@ class Photo(NamedTuple):
     bytes: int
     width: int
     height: int
+    modified: int = 0  # the file's time in nanoseconds, when it was last known to be this photo
 
     @property
     def name(self) -> str:
@@ -22,13 +28,28 @@ class Photo(NamedTuple):
     def folder_name(self) -> str:
         return Path(self.path).parent.name
 
-    def is_missing(self) -> bool:
-        """A file of another size is another photo: memory cards reuse their paths."""
-        return file_size(self.path) != self.bytes
+    def problem(self) -> str:
+        """Empty while the file is still this photo. Memory cards reuse their paths."""
+        size, modified = file_stamp(self.path)
+        if size < 0:
+            return MISSING
+        if size == self.bytes and (modified == self.modified or file_hash(self.path) == self.hash):
+            return ""
+        return REPLACED
 
 
-def file_size(path: str | Path) -> int | None:
+def file_stamp(path: str | Path) -> tuple[int, int]:
+    """Size and time of change; the size is -1 where there is no such file."""
     try:
-        return os.stat(path).st_size  # noqa: PTH116
+        facts = os.stat(path)  # noqa: PTH116
     except OSError:
-        return None
+        return -1, 0
+    return facts.st_size, facts.st_mtime_ns
+
+
+def file_hash(path: str | Path) -> str:
+    """Empty where the file cannot be read."""
+    try:
+        return content_hash(read_file(Path(path)))
+    except PhotoError:
+        return ""

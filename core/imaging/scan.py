@@ -80,9 +80,10 @@ def _walk(
     visited: set[Path],
 ) -> Iterator[tuple[Path, tuple[str, ...]]]:
     real = folder.resolve()
-    if real in visited:  # a link back to a folder already listed
-        return
-    visited.add(real)
+    if folder.is_symlink() and below and any(real.is_relative_to(root) for root in visited):
+        return  # a second name for a folder that is listed anyway, or a loop
+    if not below or folder.is_symlink():
+        visited.add(real)
     try:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: natural_key(entry.name))
@@ -110,12 +111,16 @@ def _walk(
 
 def _folder_classes(root: str, places: set[tuple[str, ...]]) -> dict[tuple[str, ...], str | None]:
     """The class of each place under a dropped folder: its topmost folder that differs."""
-    if places == {()}:
-        return {(): root}
-    names = {
-        place: place[1:] if len(place) > 1 and place[0].lower() in _SPLIT_NAMES else place
-        for place in places
-    }
-    while len({rest[:1] for rest in names.values()}) == 1 and min(map(len, names.values())) > 1:
-        names = {place: rest[1:] for place, rest in names.items()}
-    return {place: rest[0] if rest else None for place, rest in names.items()}
+    below = {place: place for place in places}
+    while _is_packaging(set(below.values())):
+        below = {place: rest[1:] for place, rest in below.items()}
+    if () in places and len({rest[0] for rest in below.values() if rest}) < 2:
+        return dict.fromkeys(places, root)
+    return {place: rest[0] if rest else None for place, rest in below.items()}
+
+
+def _is_packaging(places: set[tuple[str, ...]]) -> bool:
+    """Whether the top level only splits into train and test, or only wraps the real folders."""
+    tops = {place[0].lower() for place in places if place}
+    deeper = sum(len(place) > 1 for place in places)
+    return (tops <= _SPLIT_NAMES and deeper > 0) or (len(tops) == 1 and deeper > 1)

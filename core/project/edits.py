@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 from ..errors import GridlensError, counted
-from ..imaging.photo import Photo
+from ..imaging.photo import Photo, file_stamp
 from .history import Step
 from .snapshot import Class
 from .store import Project, put_setting
@@ -138,7 +138,8 @@ def add_photos(
         labels: dict[int, str | None] = {**names}
         for photo, name in added:
             photo_id = db.execute(
-                "INSERT INTO photos (path, hash, bytes, width, height) VALUES (?, ?, ?, ?, ?)",
+                "INSERT INTO photos (path, hash, bytes, width, height, modified) "
+                "VALUES (?, ?, ?, ?, ?, ?)",
                 (os.fsencode(photo.path), *photo[1:]),
             ).lastrowid
             item = db.execute("INSERT INTO items (photo_id) VALUES (?) RETURNING id", (photo_id,))
@@ -170,8 +171,9 @@ def _label(project: Project, db: sqlite3.Connection, names: Mapping[int, str | N
 
 def _repoint(db: sqlite3.Connection, paths: Mapping[int, str]) -> None:
     db.executemany(
-        "UPDATE photos SET path = ? WHERE id = (SELECT photo_id FROM items WHERE id = ?)",
-        ((os.fsencode(path), item_id) for item_id, path in paths.items()),
+        "UPDATE photos SET path = ?, modified = ? "
+        "WHERE id = (SELECT photo_id FROM items WHERE id = ?)",
+        ((os.fsencode(path), file_stamp(path)[1], item_id) for item_id, path in paths.items()),
     )
 
 

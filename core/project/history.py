@@ -19,6 +19,7 @@ class History:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.done: list[Step] = []
         self.undone: list[Step] = []
+        self.just_undid = False
         self._db = db
         self.reversal: list[str] = []  # of the running or last transaction
         db.create_function("remember", 1, self._remember)
@@ -31,6 +32,7 @@ class History:
             self.done.append(step)
             del self.done[:-MAX_STEPS]
             self.undone.clear()
+            self.just_undid = False
         step.statements += self.reversal
 
     def replay(self, step: Step) -> None:

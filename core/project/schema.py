@@ -27,7 +27,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             hash TEXT NOT NULL,
             bytes INTEGER NOT NULL,
             width INTEGER NOT NULL,
-            height INTEGER NOT NULL)""",
+            height INTEGER NOT NULL,
+            modified INTEGER NOT NULL)""",
         "CREATE INDEX photos_by_hash ON photos (hash)",
         """CREATE TABLE items (
             id INTEGER PRIMARY KEY AUTOINCREMENT,

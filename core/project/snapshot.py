@@ -70,6 +70,7 @@ class Snapshot:
     goal: int = DEFAULT_GOAL
     undo_title: str = ""
     redo_title: str = ""
+    just_undid: bool = False
 
     @cached_property
     def example_rows(self) -> Ints:
@@ -88,3 +89,11 @@ class Snapshot:
     def label_names(self) -> list[str | None]:
         names = [*self.class_names, None]
         return [names[label] for label in self.labels.tolist()]
+
+    def rows_changed_since(self, earlier: "Snapshot") -> Ints:
+        """Items that are new, or whose class is another."""
+        now, before = (
+            np.array([*(each.id for each in one.classes), -1])[one.labels]
+            for one in (self, earlier)
+        )
+        return np.flatnonzero(now != np.append(before, -2)[earlier.items.rows_of(self.items.ids)])

@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..errors import GridlensError, disk_full, writing
-from ..folders import absolute
-from ..imaging.photo import Photo
+from ..folders import absolute, is_writable
+from ..imaging.photo import Photo, file_stamp
 from . import schema
 from .history import History, Step
 from .snapshot import DEFAULT_GOAL, UNLABELLED, Class, Items, Snapshot
@@ -32,15 +32,15 @@ class Project:
     def __init__(self, path: str | Path, *, create: bool = False, edit: bool = True) -> None:
         """With `edit=False` the file is only read, and may be open for editing elsewhere."""
         self.path = absolute(path)
-        if create and not self.path.exists():
+        if create and not os.path.exists(self.path):  # noqa: PTH110
             with writing(self.path):
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 self.path.touch()
-        if not self.path.exists():
+        if not os.path.exists(self.path):  # noqa: PTH110  (Path.exists raises on a bad name)
             raise GridlensError(f"There is no project at {self.path}. Check the path.")
         if not self.path.is_file():
             raise schema.not_a_project(self.path)
-        writable = _is_writable(self.path) and _is_writable(self.path.resolve().parent)
+        writable = is_writable(self.path) and is_writable(self.path.resolve().parent)
         self.read_only = not (edit and writable)
         self._items = Items()
         with ExitStack() as opened, self._explained():
@@ -124,7 +124,7 @@ class Project:
         labels = np.full(len(items), UNLABELLED)
         labels[items.rows_of(item_ids)] = np.searchsorted([c.id for c in classes], class_ids)
         undo, redo = (s[-1].title if s else "" for s in (self.history.done, self.history.undone))
-        return Snapshot(classes, items, labels, goal, undo, redo)
+        return Snapshot(classes, items, labels, goal, undo, redo, self.history.just_undid)
 
     def reduced_copy(self, content_hash: str) -> bytes | None:
         found = self.query("SELECT jpeg FROM copies WHERE hash = ?", content_hash)
@@ -164,8 +164,8 @@ class Project:
         if not self.read_only:
             with suppress(GridlensError):  # a full disk must not keep the project shut
                 with self.transaction() as db:
-                    for photo_id, path in db.execute("SELECT id, path FROM photos").fetchall():
-                        moved = os.fsencode(_moved(os.fsdecode(path), before, here))
+                    for photo_id, path, size in self.query("SELECT id, path, bytes FROM photos"):
+                        moved = os.fsencode(_moved(os.fsdecode(path), size, before, here))
                         db.execute("UPDATE photos SET path = ? WHERE id = ?", (moved, photo_id))
                     put_setting(db, "folder", os.fsencode(here))
                 return None
@@ -175,14 +175,15 @@ class Project:
         """Reads only what was added, unless a change has dropped what was read before."""
         known = self._items
         rows = self.query(
-            "SELECT items.id, path, hash, bytes, width, height FROM items "
+            "SELECT items.id, path, hash, bytes, width, height, modified FROM items "
             "JOIN photos ON photos.id = photo_id WHERE items.id > ? ORDER BY items.id",
             int(known.ids[-1]) if len(known) else 0,
         )
         if rows:
             here = self.path.parent
             added = (
-                Photo(_moved(os.fsdecode(row[1]), self._moved_from, here), *row[2:]) for row in rows
+                Photo(_moved(os.fsdecode(row[1]), row[3], self._moved_from, here), *row[2:])
+                for row in rows
             )
             ids = np.concatenate([known.ids, [row[0] for row in rows]])
             self._items = Items(ids, (*known.photos, *added))
@@ -198,6 +199,7 @@ class Project:
         if any(statement.startswith("DELETE FROM items") for statement in step.statements):
             self._items = Items()  # restored items keep their old, lower ids
         destination.append(source.pop())
+        self.history.just_undid = destination is self.history.undone
 
     @contextmanager
     def _atomic(self, mode: str = "IMMEDIATE") -> Iterator[None]:
@@ -247,17 +249,12 @@ def _connect(path: str | Path) -> sqlite3.Connection:
     return sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
 
 
-def _is_writable(path: Path) -> bool:
-    # The mode is checked too, as an administrator may write to a file that is marked read-only.
-    return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
-
-
-def _moved(path: str, before: Path | None, here: Path) -> str:
+def _moved(path: str, size: int, before: Path | None, here: Path) -> str:
     if before is None or os.path.exists(path):  # noqa: PTH110
         return path
     with suppress(ValueError):  # on Windows, no relative path leads to another drive
         candidate = absolute(here / os.path.relpath(path, before))
-        if os.path.exists(candidate):  # noqa: PTH110
+        if file_stamp(candidate)[0] == size:
             return str(candidate)
     return path
 

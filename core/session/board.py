@@ -94,8 +94,12 @@ class Board:
     def classes_with_examples(self) -> int:
         return int(np.count_nonzero(self.snapshot.counts))
 
-    def select(self, view: View) -> tuple[Ints, list[int]]:
-        """The rows to show, and how many of each status pass the view's other filters."""
+    def select(self, view: View, pinned_id: int = -1) -> tuple[Ints, list[int]]:
+        """The rows to show, and how many of each status pass the view's other filters.
+
+        A pinned item stays while it is unlabelled, so that a new prediction cannot swap the photo
+        that the user is about to label.
+        """
         items = self.snapshot.items
         keep = np.ones(len(items), bool)
         if view.class_id is not None:
@@ -112,6 +116,7 @@ class Board:
         counts = np.bincount(self.status[keep], minlength=len(Status)).tolist()
         if view.status is not None:
             keep &= self.status == view.status
+        keep |= (items.ids == pinned_id) & (self.status != Status.CONFIRMED)
         rows = np.flatnonzero(keep)
         keys = [key[rows] for key in reversed(self._sort_keys(view.order))]
         return (rows[np.lexsort(keys)] if keys else rows), counts
@@ -154,9 +159,8 @@ class Board:
 
     def predictions(self, engine: str) -> list[Prediction]:
         snapshot = self.snapshot
-        paths = [photo.path for photo in snapshot.items.photos]
         return prediction_rows(
-            paths, snapshot.label_names, self.verdicts, snapshot.class_names, engine
+            snapshot.items.photos, snapshot.label_names, self.verdicts, snapshot.class_names, engine
         )
 
     def _acceptable(self, rows: Ints) -> Ints:

@@ -1,7 +1,7 @@
 """The t-SNE map. Classes differ in shape as well as colour, and are named where they cluster."""
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 
 from gridlens.core.evaluation.similarity_map import SimilarityMap
@@ -47,11 +47,12 @@ class SimilarityChart(Chart):
                 )
             )
             if group.labelled and len(classes) <= _NAMED_CLASSES:
-                ground = QColor(colours.surface)
-                ground.setAlpha(220)
-                name = pg.TextItem(
-                    classes[group.class_index].name, colours.text, None, (0.5, 1.4), colour, ground
+                shortened = self.fontMetrics().elidedText(
+                    classes[group.class_index].name, Qt.TextElideMode.ElideRight, 150
                 )
+                ground = QColor(colours.surface)
+                ground.setAlpha(170)
+                name = pg.TextItem(shortened, colours.text, None, (0.5, 1.4), colour, ground)
                 name.setPos(*group.middle)
                 name.setZValue(1)
                 self.plot.addItem(name)

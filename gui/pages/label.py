@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
+from PySide6.QtGui import QAction, QKeySequence, QShortcut
+from PySide6.QtWidgets import QLineEdit, QMenu, QSplitter, QStackedWidget
 
 from gridlens.core.errors import counted
 from gridlens.core.project import edits
@@ -56,7 +57,7 @@ class LabelPage(QSplitter):
         footer.setStretch(0, 1)
         middle = frame("", column(self.filters, self._middle, frame("footer", footer), spacing=0))
         for index, (part, least) in enumerate(
-            ((self.classes, 200), (middle, 0), (self.inspector, 280))
+            ((self.classes, 190), (middle, 440), (self.inspector, 240))
         ):
             self.addWidget(part)
             part.setMinimumWidth(least)
@@ -64,18 +65,21 @@ class LabelPage(QSplitter):
         self.setChildrenCollapsible(False)
         self.setHandleWidth(1)
         self.setSizes([226, 750, 320])
-        self.setFocusProxy(self.grid)
         self._add_actions()
 
-        document.board_changed.connect(self._refresh)
+        document.board_changed.connect(self._follow_board)
         self.filters.changed.connect(self._refilter)
         self.filters.search.returnPressed.connect(self.grid.setFocus)
         self.grid.selection_changed.connect(self._show_selection)
         self.classes.list.picked.connect(self.filters.toggle_class)
+        self.classes.list.picked.connect(self.take_keyboard)
         self.classes.list.selection_dropped.connect(lambda target: self.label_as(target.name))
         self.inspector.guess_chosen.connect(self.take_guess)
         self.inspector.example_chosen.connect(self._go_to_example)
         self._refilter()
+
+    def take_keyboard(self) -> None:
+        self.grid.setFocus()
 
     def label_as(self, name: str | None, ids: Sequence[int] | None = None) -> None:
         self._apply(dict.fromkeys(self.grid.selected_ids() if ids is None else ids, name))
@@ -139,13 +143,13 @@ class LabelPage(QSplitter):
                 ("Z",),
                 lambda: self.inspector.viewer.set_zoom(1 if self.inspector.viewer.zoom > 1 else 3),
             ),
-            ("", ("Esc",), self.filters.clear),
             *(
                 ("", (key, f"Shift+{key}"), partial(self._press_hotkey, key))
                 for key in edits.HOTKEYS
             ),
             *(("", (key,), partial(self.take_guess, rank)) for rank, key in enumerate(GUESS_KEYS)),
         ]
+        QShortcut(QKeySequence("Esc"), self, self._escape)
         self.photo_menu = QMenu(self)
         for title, keys, run in table:
             action = QAction(title, self.grid)
@@ -166,11 +170,18 @@ class LabelPage(QSplitter):
         if self.grid.current_row() is None:
             self.grid.go_to(0)
 
-    def _refresh(self) -> None:
+    def _follow_board(self) -> None:
+        before, shown = self.grid.board.snapshot, self.grid.current_row()
+        self._refresh(-1 if shown is None else int(before.items.ids[shown]))
+        after = self.grid.board.snapshot
+        if after.just_undid and after is not before and not self._document.session.is_importing:
+            self.grid.select_rows(after.rows_changed_since(before))
+
+    def _refresh(self, pinned_id: int = -1) -> None:
         board = self._document.board
         self.filters.show_classes(board.snapshot.classes)
         view, was_empty = self.filters.view, not len(self.grid.rows)
-        rows, counts = board.select(view)
+        rows, counts = board.select(view, pinned_id)
         self.filters.show_counts(counts)
         self.classes.refresh(view.class_id)
         empty = self._no_match if len(board.snapshot.items) else self._no_photos
@@ -204,6 +215,12 @@ class LabelPage(QSplitter):
         self.advice.setText(advice)
 
     def _go_to_example(self, row: int) -> None:
-        if not self.grid.go_to_row(row):
+        if row not in self.grid.rows:
             self.filters.clear()
-            self.grid.go_to_row(row)
+        self.grid.select_rows(np.array([row]))
+
+    def _escape(self) -> None:
+        """Out of a text field first; then out of the filters."""
+        if not isinstance(self.focusWidget(), QLineEdit) or not len(self.grid.rows):
+            self.filters.clear()
+        self.take_keyboard()

@@ -55,7 +55,7 @@ class WelcomePage(QWidget):
         if projects:
             self._recent.addWidget(label("Recent", "section"))
         for path in projects[:_SHOWN_RECENT]:
-            name, place = ElidedLabel("strong"), ElidedLabel("muted")
+            name, place = ElidedLabel("strong"), ElidedLabel("muted", keep_end=True)
             name.setText(path.stem)
             place.setText(str(path.parent))
             place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)

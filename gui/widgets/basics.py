@@ -3,14 +3,15 @@
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPixmap
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPushButton,
     QSizePolicy,
     QToolButton,
@@ -36,16 +37,15 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
 class ElidedLabel(QLabel):
     """One line that shortens itself rather than widen the window."""
 
-    def __init__(self, role: str = "") -> None:
+    def __init__(self, role: str = "", *, keep_end: bool = False) -> None:
         super().__init__()
+        self._mode = Qt.TextElideMode.ElideMiddle if keep_end else Qt.TextElideMode.ElideRight
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideMiddle, self.width()
-        )
+        text = self.fontMetrics().elidedText(self.text(), self._mode, self.width())
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)
 
@@ -72,6 +72,21 @@ def icon_button(icon: str, tip: str, action: Callable[[], object] | None) -> QTo
     if action:
         made.clicked.connect(lambda: action())
     return made
+
+
+class _UndoSharer(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        keys = QKeySequence.StandardKey
+        typing = isinstance(watched, QLineEdit) and watched.isUndoAvailable()
+        return not typing and (event.matches(keys.Undo) or event.matches(keys.Redo))
+
+
+def share_undo(*fields: QWidget) -> None:
+    """A text field keeps Undo for itself even with nothing to undo; let it reach the project."""
+    for field in fields:
+        field.installEventFilter(_UndoSharer(field))
 
 
 def literal(text: str) -> str:

@@ -111,6 +111,7 @@ class ClassList(QListWidget):
         self.drop_row = -1
         self.setItemDelegate(_ClassDelegate(self, thumbnails))
         self.setAccessibleName("Classes")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # after a click, Delete still means a photo
         self.setMouseTracking(True)
         self.setAcceptDrops(True)
         self.setSelectionMode(QListWidget.SelectionMode.NoSelection)

@@ -10,7 +10,7 @@ from gridlens.core.project import edits
 from gridlens.core.project.snapshot import Class
 
 from ..models.document import Document
-from .basics import column, frame, icon_button, label, row
+from .basics import column, frame, icon_button, label, row, share_undo
 from .class_list import ClassList
 from .class_picker import ClassPicker
 
@@ -32,6 +32,7 @@ class ClassPanel(QFrame):
         self.goal.setAccessibleName("Examples per class")
         self.goal.setToolTip("K: how many examples you aim to give each class. All are used.")
         self.goal.valueChanged.connect(lambda goal: self._edit(edits.set_goal, goal))
+        share_undo(self.name, self.goal)
         self._hint = label(
             "Name what you want to tell apart, such as “broken” and “intact”.", "muted", wrap=True
         )
@@ -53,11 +54,11 @@ class ClassPanel(QFrame):
 
     def refresh(self, chosen_id: int | None) -> None:
         board = self._document.board
-        count = len(board.snapshot.classes)
+        count, goal_before = len(board.snapshot.classes), self.list.board.snapshot.goal
         self.list.show_board(board, chosen_id)
         self._heading.setText(f"Classes ({count})" if count else "Classes")
         self._hint.setVisible(not count)
-        if not self.goal.hasFocus() or board.snapshot.redo_title:
+        if not self.goal.hasFocus() or board.snapshot.goal != goal_before:
             self.goal.blockSignals(True)
             self.goal.setValue(board.snapshot.goal)
             self.goal.blockSignals(False)
@@ -94,7 +95,7 @@ class ClassPanel(QFrame):
     def _create(self) -> None:
         if self.name.text().strip():
             self._edit(edits.create_class, self.name.text())
-            self.name.clear()
+            self.name.setText("")  # unlike clear(), leaves the field nothing to undo
         self.name.setFocus()
 
     def _recolour(self, target: Class) -> None:
@@ -114,3 +115,5 @@ class ClassPanel(QFrame):
 
     def _delete(self, target: Class) -> None:
         self._edit(edits.delete_class, target.id)
+        if not self._document.session.read_only:
+            self._document.on_notice(f"Deleted the class “{target.name}”. Undo brings it back.")

@@ -1,6 +1,7 @@
 """The controls above the grid, which together make a `View`."""
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from gridlens.core.predictions import Status
@@ -28,6 +29,7 @@ class Filters(QWidget):
         super().__init__()
         self._classes: tuple[Class, ...] | None = None
         self._only: tuple[int, ...] | None = None
+        self._counts = [0] * len(Status)
         self.tabs = QButtonGroup(self)
         for number in range(len(_TABS)):
             tab = button("", None, "tab")
@@ -74,11 +76,15 @@ class Filters(QWidget):
             self.classes.blockSignals(False)
 
     def show_counts(self, counts: list[int]) -> None:
+        """In a narrow window, only the chosen tab has room for its count."""
+        self._counts = counts
         for tab, status in zip(self.tabs.buttons(), _TABS, strict=True):
-            name, count = (
-                ("All", sum(counts)) if status is None else (STATUS_WORDS[status], counts[status])
-            )
-            tab.setText(f"{name}  {count:,}")
+            name = "All" if status is None else STATUS_WORDS[status]
+            count = sum(counts) if status is None else counts[status]
+            tab.setText(f"{name}  {count:,}" if self.width() > 620 or tab.isChecked() else name)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.show_counts(self._counts)
 
     def toggle_class(self, target: Class) -> None:
         index = self.classes.findData(target.id)

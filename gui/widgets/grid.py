@@ -9,6 +9,7 @@ from PySide6.QtCore import (
     QMimeData,
     QModelIndex,
     QPersistentModelIndex,
+    QPoint,
     QRectF,
     QSize,
     QStringListModel,
@@ -16,7 +17,13 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QDrag, QPainter, QResizeEvent
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import (
+    QApplication,
+    QListView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+)
 
 from gridlens.core.arrays import Ints
 from gridlens.core.session.board import Board
@@ -127,6 +134,9 @@ class PhotoGrid(QListView):
                 if was_in_sight:
                     self.scrollTo(self.currentIndex())
         selection.blockSignals(False)
+        if len(chosen) and not selection.hasSelection():  # they left the view; the next one is up
+            following = before[current:][np.isin(before[current:], after)]
+            self.go_to(int(np.argmax(after == following[0])) if len(following) else len(after))
         self.viewport().update()
         self.selection_changed.emit()
 
@@ -150,11 +160,12 @@ class PhotoGrid(QListView):
             self.selectionModel().setCurrentIndex(index, Select.ClearAndSelect)
             self.scrollTo(index)
 
-    def go_to_row(self, row: int) -> bool:
-        found = np.flatnonzero(self.rows == row)
-        if len(found):
-            self.go_to(int(found[0]))
-        return bool(len(found))
+    def select_rows(self, rows: Ints) -> None:
+        """Those of `rows` that are shown, if any."""
+        positions = np.flatnonzero(np.isin(self.rows, rows))
+        if len(positions):
+            self.go_to(int(positions[0]))
+            self._select(positions)
 
     def advance(self) -> None:
         """Move past the selection, so that a run of keys labels a run of photos."""
@@ -165,6 +176,12 @@ class PhotoGrid(QListView):
     def zoom(self, steps: int) -> None:
         self._size = max(0, min(self._size + steps, len(TILE_WIDTHS) - 1))
         self._fit_tiles()
+
+    def indexAt(self, point: QPoint) -> QModelIndex:
+        """The gaps between tiles are empty space, where a rubber band can start."""
+        index = super().indexAt(point)
+        on_tile = self.visualRect(index).adjusted(4, 4, -4, -4).contains(point)
+        return index if on_tile or not QApplication.mouseButtons() else QModelIndex()
 
     def keyboardSearch(self, search: str) -> None:
         """Letters and digits are hotkeys here."""

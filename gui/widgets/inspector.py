@@ -38,8 +38,11 @@ class Inspector(QStackedWidget):
         self._photo: Photo | None = None
         self._loading = self._sharp = False
         self.viewer = Viewer()
-        self.name, self.facts = ElidedLabel("strong"), ElidedLabel("muted")
-        self.verdict, self._explanation = ElidedLabel("heading"), ElidedLabel("muted")
+        self.name, self.facts = ElidedLabel("strong", keep_end=True), ElidedLabel("muted")
+        self.verdict, self._explanation = (
+            ElidedLabel("heading", keep_end=True),
+            ElidedLabel("muted"),
+        )
         self.guesses = [GuessButton(key) for key in GUESS_KEYS[:TOP_CLASSES]]
         self.examples = [ExampleButton(document.thumbnails) for _ in range(_NEAREST)]
         for rank, guess in enumerate(self.guesses):

@@ -66,6 +66,8 @@ class StatusBar(QStatusBar):
             ]
             if read_only:
                 parts.append("Read-only")
+            elif snapshot.just_undid:
+                parts.append(f"Undone: {snapshot.redo_title}")
             elif snapshot.undo_title:
                 parts.append(f"Saved: {snapshot.undo_title}")
         self.summary.setText("  ·  ".join(parts))

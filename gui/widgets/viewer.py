@@ -24,7 +24,7 @@ class Viewer(QGraphicsView):
         self.setTransformationAnchor(QGraphicsView.ViewportAnchor.AnchorUnderMouse)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setMinimumHeight(120)
+        self.setMinimumHeight(80)
 
     def show_pixmap(self, pixmap: QPixmap | None, *, keep_view: bool = False) -> None:
         """Every picture has the same width in the scene, so a sharper one can take its place."""

@@ -158,7 +158,7 @@ def test_a_project_moved_with_its_photos_needs_no_relinking(photos, tmp_path):
     moved = photos.rename(tmp_path / "elsewhere") / "p.gridlens"
     assert api.status(moved)["missing"] == 0
     with Project(moved) as project:
-        assert not any(photo.is_missing() for photo in project.snapshot().items.photos)
+        assert not any(photo.problem() for photo in project.snapshot().items.photos)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
@@ -202,3 +202,47 @@ def test_once_prepared_it_needs_neither_the_network_nor_torch(examples, photos):
     done = subprocess.run([sys.executable, "-c", WATCHED, *words], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count(",Pylon,") == 6
+
+
+def test_a_replaced_file_never_gets_the_old_photos_prediction(examples, tmp_path):
+    project, reused = tmp_path / "p.gridlens", tmp_path / "frame.bmp"
+    sample.draw("Pylon", 50).save(reused)
+    api.add(project, [examples, reused], labels_from_folders=True)
+    os.utime(reused, (1, 1))
+    assert api.predict(project).predictions[-1].label == "Pylon"
+    sample.draw("Insulator", 50).save(reused)  # the same size, byte for byte
+    row = api.predict(project).predictions[-1]
+    assert (row.label, row.status, row.note) == ("", "unknown", "file replaced by another photo")
+
+
+def test_a_class_never_vanishes_silently(cli, examples, photos):
+    (examples / "Raw only").mkdir()
+    cli("classify", "--examples", examples, photos / "Pylon/5.jpg", "--csv", "-")
+    assert "Raw only: no photos" in cli.errors
+    shutil.copy(examples / "Pylon/0.jpg", examples / "Raw only")
+    cli("add", "p.gridlens", examples, "--labels-from-folders")
+    assert "“Raw only” has no usable" in cli("predict", "p.gridlens", "--csv", "-", fails=True)
+
+
+def test_an_example_gets_its_copy_even_after_the_cache_was_cleared(examples, home, tmp_path):
+    api.add(tmp_path / "p.gridlens", examples)
+    (home / "cache" / "photos.sqlite").unlink()
+    api.label(tmp_path / "p.gridlens", "Pylon", examples / "Pylon")
+    with Project(tmp_path / "p.gridlens") as project:
+        assert project.examples_without_copy() == []
+
+
+def test_relinking_never_gives_one_file_two_items(photos, tmp_path):
+    twins = shutil.copytree(photos / "Pylon", tmp_path / "twins")
+    api.add(tmp_path / "p.gridlens", [photos / "Pylon", twins])
+    shutil.rmtree(twins)
+    assert api.relink(tmp_path / "p.gridlens", photos) == (0, PER_KIND)
+
+
+def test_a_damaged_stored_model_is_refitted_and_no_csv_replaces_a_project(cli, examples, photos):
+    cli("add", "p", examples, "--labels-from-folders")
+    cli("train", "p")
+    with Project("p") as project, project.transaction() as db:
+        db.execute("UPDATE models SET arrays = zeroblob(99)")
+    assert ",Pylon," in cli("predict", "p", photos / "Pylon/5.jpg", "--csv", "-")
+    assert "photo or a project" in cli("predict", "p", "--csv", "p", fails=True)

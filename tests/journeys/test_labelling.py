@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtCore import QMimeData, QPoint, Qt
 from PySide6.QtWidgets import QLabel
 
 from gridlens.core.predictions import Status
@@ -173,7 +173,7 @@ def test_rename_merge_recolour_and_delete_a_class(user, labelled):
 
 def test_the_window_fits_a_small_laptop_in_both_themes(user, labelled):
     least = user.window.minimumSizeHint()
-    assert (least.width() <= 1280, least.height() <= 680) == (True, True)
+    assert (least.width() <= 960, least.height() <= 540) == (True, True)
     lightness = []
     for choice in ("Dark", "Light"):
         user.window.choose_theme(choice)
@@ -185,3 +185,47 @@ def test_the_windows_process_imports_nothing_heavy():
     code = "import sys, gridlens.gui.window, gridlens.gui.pages.results; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "timm", "onnxruntime", "sklearn"} & set(loaded)
+
+
+def test_undo_returns_to_the_photo_so_that_the_next_key_corrects_it(user, labelled):
+    user.select(5)
+    user.edit(lambda: user.press("2"))
+    user.edit(lambda: user.command("z"))
+    assert "Undone: Label 1 photo" in user.window.status.summary.text()
+    user.edit(lambda: user.press("3"))
+    assert user.board.snapshot.labels[5:7].tolist() == [2, -1]
+
+
+def test_one_key_works_through_a_filter_to_its_end(user, labelled):
+    user.click(user.page.filters.tabs.button(2))
+    for _ in range(40):
+        if not len(user.page.grid.rows):
+            break
+        shown = user.page.grid.current_row()
+        user.edit(lambda: user.press("a"))
+        user.settle()
+        assert user.board.status[shown] == Status.CONFIRMED
+    assert Status.CONFIDENT not in user.board.status
+    user.press(Key.Key_Escape)
+    assert len(user.page.grid.rows) == 40
+
+
+def test_the_keyboard_reaches_everything_and_a_click_leaves_it_with_the_photos(user, labelled):
+    page, reached = user.page, set()
+    for _ in range(40):
+        user.press(Key.Key_Tab)
+        reached.add(user.window.focusWidget())
+    assert {page.classes.list, page.classes.goal, page.filters.order, page.grid} <= reached
+    user.command("k")
+    user.edit(lambda: user.enter("oops"))
+    user.edit(lambda: user.command("z"))
+    user.click(page.classes.list.viewport(), QPoint(60, 15))
+    user.edit(lambda: user.press(Key.Key_Delete))
+    assert (user.board.snapshot.class_names, len(user.board.snapshot.items)) == (list(KINDS), 39)
+
+
+def test_a_cancelled_first_drop_leaves_no_project(user, photos, home):
+    user.drop([photos])
+    user.dialog().reject()
+    assert user.window.workspace is None
+    assert not list(home.rglob("*.gridlens"))

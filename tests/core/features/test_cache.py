@@ -22,3 +22,11 @@ def test_a_damaged_cache_starts_afresh(home):
     assert cache.fetch("a", ["1"]) == {}
     cache.store([("a", "1", b"y")])
     assert cache.fetch("a", ["1"]) == {"1": b"y"}
+
+
+def test_a_damaged_entry_is_dropped(home):
+    cache.store([("a", "1", b"features"), ("a", "2", b"intact")])
+    path = home / "cache" / "photos.sqlite"
+    path.write_bytes(path.read_bytes().replace(b"features", b"feathers"))
+    assert cache.fetch("a", ["1", "2"]) == {"2": b"intact"}
+    assert cache.present("a", ["1", "2"]) == {"2"}

@@ -77,8 +77,9 @@ def test_what_is_transparent_stays_hidden():
     assert np.ptp(np.asarray(decode(encoded(hidden, "PNG"), 224).image)) == 0
 
 
-def test_a_whole_jpeg_without_its_end_marker_opens():
-    whole = encoded(noise(), "JPEG")
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_whole_jpeg_without_its_end_marker_opens(progressive):
+    whole = encoded(noise(), "JPEG", progressive=progressive)
     assert decode(whole[:-2], 224).image == decode(whole, 224).image
 
 
@@ -115,3 +116,17 @@ def test_a_large_jpeg_is_decoded_reduced_and_previewed_smaller_still():
     assert (picture.width, picture.height, picture.image.size) == (4000, 3000, (500, 375))
     small = decode(preview(picture.image), 224)
     assert small.width * small.height == PREVIEW_PIXELS
+
+
+def test_a_thermal_camera_may_drop_its_last_blocks_but_no_other_may():
+    plain = encoded(noise(size=(640, 512)), "JPEG")
+    thermal = plain[:2] + b"\xff\xe3\x00\x06raw!" + plain[2:]
+    assert decode(thermal[:-900], 224).width == 640
+    for cut in (plain[:-900], thermal[:-20_000]):
+        with pytest.raises(PhotoError, match="cut short"):
+            decode(cut, 224)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def test_broken_metadata_does_not_lose_the_picture(kind):
+    assert_upright(decode(encoded(corner_marked(), kind, exif=b"Exif\0\0nonsense"), 224))

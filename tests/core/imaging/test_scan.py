@@ -29,7 +29,10 @@ def test_a_card_gives_its_photos_in_natural_order_and_reports_the_rest(tmp_path)
         {"a/monday/1.jpg": "a", "a/friday/1.jpg": "a", "b/1.jpg": "b"},
         {"train/a/1.jpg": "a", "Test/a/2.jpg": "a", "val/b/1.jpg": "b"},
         {"unzipped/a/1.jpg": "a", "unzipped/b/1.jpg": "b"},
-        {"1.jpg": "dropped", "2.jpg": "dropped"},
+        {"1.jpg": "dropped", "day 2/2.jpg": "dropped"},
+        {"images/train/a/1.jpg": "a", "images/val/b/1.jpg": "b", "cover.jpg": None},
+        {"train/a/1.jpg": "a", "train/b/1.jpg": "b", "test/1.jpg": None},
+        {"train/1.jpg": "train", "tram/1.jpg": "tram"},
     ],
 )
 def test_folders_name_classes(tmp_path, expected):
@@ -54,10 +57,11 @@ def test_an_unreadable_folder_is_reported_and_the_rest_is_found(tmp_path, monkey
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need privileges on Windows")
-def test_a_link_loop_ends(tmp_path):
+def test_a_link_neither_loops_nor_renames_a_class(tmp_path):
     make(tmp_path, "a/1.jpg")
     (tmp_path / "a/again").symlink_to(tmp_path)
-    assert list(scan([tmp_path]).photos) == [tmp_path / "a/1.jpg"]
+    (tmp_path / "0 latest").symlink_to(tmp_path / "a")
+    assert scan([tmp_path]).photos == {tmp_path / "a/1.jpg": "a"}
 
 
 def test_a_card_is_told_from_a_fixed_disk(tmp_path, monkeypatch):
