@@ -184,9 +184,8 @@ def _per_pair(overall: float, votes: Floats, averaging: Floats, counts: Ints) ->
     seen = (lead + lead.T) / np.maximum((variance + variance.T) / 2, 1e-6)
     evidence = np.minimum.outer(counts, counts) - 1
     weight = evidence / (evidence + 2)
-    return np.asarray(
-        overall + weight * (np.clip(0.45 * seen, 0, 1.2 * overall) - overall), np.float32
-    )
+    paired = overall + weight * (np.clip(0.45 * seen, 0, 1.2 * overall) - overall)
+    return np.asarray(np.where(evidence > 0, paired, 0.75 * overall), np.float32)  # untested pairs
 
 
 def _support(votes: Floats) -> Floats:

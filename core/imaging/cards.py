@@ -12,14 +12,14 @@ import psutil
 from ..folders import numbered_names, replacing
 from .decode import read_file
 
-_CARD_FILE_SYSTEMS = frozenset({"vfat", "msdos", "exfat", "fat", "fat32"})
+_CARD_FILE_SYSTEMS = frozenset({"vfat", "msdos", "exfat", "fat", "fat32", "fuse.gvfsd-fuse"})
 
 
 def card_holding(paths: Iterable[Path]) -> Path | None:
     """The removable drive that any of `paths` is on."""
     cards = [
         Path(drive.mountpoint)
-        for drive in psutil.disk_partitions()
+        for drive in psutil.disk_partitions(all=True)
         if "removable" in drive.opts
         or drive.fstype.lower() in _CARD_FILE_SYSTEMS
         or (sys.platform == "linux" and drive.mountpoint.startswith(("/media/", "/run/media/")))

@@ -277,4 +277,6 @@ def _sole_editor(path: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        with suppress(OSError):  # Windows refuses, and filelock tidies up there itself
+            Path(lock.lock_file).unlink()
         lock.release()

@@ -34,6 +34,7 @@ class LabelPage(QSplitter):
         sources.addAction("Photos…", self.files_wanted.emit)
         sources.addAction("A folder…", self.folder_wanted.emit)
         add.setMenu(sources)
+        add.setToolTip("Add photos")
         self.filters = Filters(add)
         self._no_photos = EmptyState(
             "image",
@@ -57,7 +58,7 @@ class LabelPage(QSplitter):
         footer.setStretch(0, 1)
         middle = frame("", column(self.filters, self._middle, frame("footer", footer), spacing=0))
         for index, (part, least) in enumerate(
-            ((self.classes, 190), (middle, 440), (self.inspector, 240))
+            ((self.classes, 180), (middle, 470), (self.inspector, 230))
         ):
             self.addWidget(part)
             part.setMinimumWidth(least)

@@ -49,7 +49,7 @@ class ClassPanel(QFrame):
         top = column(
             self._heading, row(self.name, add, spacing=2), self._hint, margins=(12, 12, 8, 6)
         )
-        goal = row(label("Goal per class", "muted"), None, self.goal, margins=(12, 8, 12, 8))
+        goal = row(label("Goal", "muted"), None, self.goal, margins=(12, 8, 12, 8))
         self.setLayout(column(top, self.list, frame("footer", goal), spacing=0))
 
     def refresh(self, chosen_id: int | None) -> None:

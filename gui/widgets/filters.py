@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QButtonGroup, QComboBox, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QButtonGroup, QComboBox, QLineEdit, QPushButton, QSizePolicy, QWidget
 
 from gridlens.core.predictions import Status
 from gridlens.core.project.snapshot import Class
@@ -12,6 +12,7 @@ from .basics import ElidedLabel, button, column, frame, icon_button, row, swatch
 from .tiles import STATUS_WORDS
 
 _TABS = (None, Status.CONFIRMED, Status.CONFIDENT, Status.UNSURE, Status.UNKNOWN)
+_ROOMY = 620
 _CONFIDENCE = {
     "Any confidence": None,
     "Below 50%": (0.0, 0.5),
@@ -25,10 +26,11 @@ _CONFIDENCE = {
 class Filters(QWidget):
     changed = Signal()
 
-    def __init__(self, *actions: QWidget) -> None:
+    def __init__(self, add: QPushButton) -> None:
         super().__init__()
         self._classes: tuple[Class, ...] | None = None
         self._only: tuple[int, ...] | None = None
+        self._add, self._add_text = add, add.text()
         self._counts = [0] * len(Status)
         self.tabs = QButtonGroup(self)
         for number in range(len(_TABS)):
@@ -50,8 +52,8 @@ class Filters(QWidget):
         pickers = row(self.search, self.classes, self.confidence, self.order, spacing=6)
         for index, share in enumerate((5, 4, 4, 4)):
             pickers.setStretch(index, share)
-        top = row(*self.tabs.buttons(), None, *actions, spacing=2)
-        self.setLayout(column(top, pickers, self._subset, margins=(12, 10, 16, 6)))
+        top = row(*self.tabs.buttons(), None, add, spacing=0)
+        self.setLayout(column(top, pickers, self._subset, margins=(12, 10, 14, 6)))
 
     @property
     def view(self) -> View:
@@ -81,9 +83,10 @@ class Filters(QWidget):
         for tab, status in zip(self.tabs.buttons(), _TABS, strict=True):
             name = "All" if status is None else STATUS_WORDS[status]
             count = sum(counts) if status is None else counts[status]
-            tab.setText(f"{name}  {count:,}" if self.width() > 620 or tab.isChecked() else name)
+            tab.setText(f"{name}  {count:,}" if self.width() > _ROOMY or tab.isChecked() else name)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._add.setText(self._add_text if self.width() > _ROOMY else "")
         self.show_counts(self._counts)
 
     def toggle_class(self, target: Class) -> None:

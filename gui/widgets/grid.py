@@ -10,6 +10,7 @@ from PySide6.QtCore import (
     QModelIndex,
     QPersistentModelIndex,
     QPoint,
+    QRect,
     QRectF,
     QSize,
     QStringListModel,
@@ -182,6 +183,13 @@ class PhotoGrid(QListView):
         index = super().indexAt(point)
         on_tile = self.visualRect(index).adjusted(4, 4, -4, -4).contains(point)
         return index if on_tile or not QApplication.mouseButtons() else QModelIndex()
+
+    def setSelection(self, rect: QRect, command: Select) -> None:
+        """A rubber band takes the tiles that it touches, not those whose gap it starts in."""
+        if self.state() == QListView.State.DragSelectingState:
+            inner = rect.normalized().adjusted(5, 5, -5, -5)
+            rect = inner if inner.isValid() else rect
+        super().setSelection(rect, command)
 
     def keyboardSearch(self, search: str) -> None:
         """Letters and digits are hotkeys here."""

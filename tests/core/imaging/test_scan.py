@@ -69,7 +69,7 @@ def test_a_card_is_told_from_a_fixed_disk(tmp_path, monkeypatch):
         SimpleNamespace(mountpoint=str(tmp_path / "card"), fstype="exfat", opts="rw"),
         SimpleNamespace(mountpoint=str(tmp_path), fstype="ext4", opts="rw"),
     ]
-    monkeypatch.setattr(cards.psutil, "disk_partitions", lambda: drives)
+    monkeypatch.setattr(cards.psutil, "disk_partitions", lambda all: drives)
     assert cards.card_holding([tmp_path / "card/DCIM"]) == tmp_path / "card"
     assert cards.card_holding([tmp_path / "cardigan"]) is None
 
