@@ -142,10 +142,9 @@ def add_photos(
                 "VALUES (?, ?, ?, ?, ?, ?)",
                 (os.fsencode(photo.path), *photo[1:]),
             ).lastrowid
-            item = db.execute("INSERT INTO items (photo_id) VALUES (?) RETURNING id", (photo_id,))
-            if name is not None:
-                labels[item.fetchone()[0]] = name
-            item.close()
+            item_id = db.execute("INSERT INTO items (photo_id) VALUES (?)", (photo_id,)).lastrowid
+            if name is not None and item_id:
+                labels[item_id] = name
         _repoint(db, moved)
         _label(project, db, labels)
 
@@ -187,10 +186,11 @@ def _class_id(project: Project, db: sqlite3.Connection, name: str) -> int:
     hotkey = next((key for key in HOTKEYS if key not in keys), "")
     colour = next((c for c in PALETTE if c not in colours), _spread_colour(len(classes)))
     inserted = db.execute(
-        "INSERT INTO classes (name, colour, hotkey) VALUES (?, ?, ?) RETURNING id",
+        "INSERT INTO classes (name, colour, hotkey) VALUES (?, ?, ?)",
         (clean_name(name), colour, hotkey),
     )
-    return int(inserted.fetchall()[0][0])
+    assert inserted.lastrowid
+    return inserted.lastrowid
 
 
 def _spread_colour(number: int) -> str:
