@@ -16,7 +16,7 @@ from .project.snapshot import UNLABELLED
 
 CONFIDENT_FROM = 0.85
 TOP_CLASSES = 3
-_CHUNK = 4096
+_CHUNK = 2048
 
 
 class Status(IntEnum):

@@ -151,7 +151,8 @@ class Board:
         if fit is None or position is None or not len(fit.examples.rows):
             return []
         direction = fit.pool.space.directions(fit.pool.codes[[position]])[0]
-        similarity = fit.example_directions @ direction
+        # Not `@`: the window calls this, and would queue behind a refit for the BLAS threads.
+        similarity = np.einsum("ij,j->i", fit.example_directions, direction)
         best = np.argsort(-similarity)[: most + 2]
         rows = items.rows_of(fit.snapshot.items.ids[fit.examples.items[best]]).tolist()
         labels = self.snapshot.labels

@@ -1,7 +1,18 @@
 """Drawing shared by the grid, the class list and the inspector."""
 
-from PySide6.QtCore import QRectF, QSizeF, Qt
-from PySide6.QtGui import QBrush, QColor, QFont, QFontMetricsF, QPainter, QPen, QPixmap, QTransform
+from functools import lru_cache
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QPainter,
+    QPen,
+    QPixmap,
+    QPixmapCache,
+)
 
 from ..theme import glyph, ink_on, theme
 
@@ -45,8 +56,13 @@ def draw_text(
 
 def draw_glyph(painter: QPainter, area: QRectF, name: str, colour: str, side: int = 14) -> None:
     """At the left of `area`, centred vertically."""
-    place = QRectF(area.left(), area.center().y() - side / 2, side, side)
-    glyph(name, colour).paint(painter, place.toRect())
+    pixmap = _glyph_pixmap(name, colour, side, painter.device().devicePixelRatioF())
+    painter.drawPixmap(round(area.left()), round(area.center().y() - side / 2), pixmap)
+
+
+@lru_cache(1024)
+def _glyph_pixmap(name: str, colour: str, side: int, density: float) -> QPixmap:
+    return glyph(name, colour).pixmap(QSize(side, side), density)
 
 
 def draw_key(painter: QPainter, area: QRectF, key: str, colour: str | None = None) -> None:
@@ -64,15 +80,32 @@ def draw_photo(
     painter: QPainter, area: QRectF, pixmap: QPixmap | None, radius: float, *, fill: bool = False
 ) -> None:
     """The whole photo on a plain ground or, with `fill`, cropped to cover the area."""
-    draw_box(painter, area, radius, theme.colours.tile)
+    ground = theme.colours.tile
     if pixmap is None:
+        draw_box(painter, area, radius, ground)
         return
+    # Smooth scaling is most of a repaint, and every edit repaints the grid.
+    density, size = painter.device().devicePixelRatioF(), area.size().toSize()
+    key, fitted = str((pixmap.cacheKey(), size.toTuple(), density, fill, ground)), QPixmap()
+    if not QPixmapCache.find(key, fitted):
+        fitted = _fitted(pixmap, size * density, radius * density, fill)
+        fitted.setDevicePixelRatio(density)
+        QPixmapCache.insert(key, fitted)
+    painter.drawPixmap(area.topLeft().toPoint(), fitted)
+
+
+def _fitted(pixmap: QPixmap, size: QSize, radius: float, fill: bool) -> QPixmap:
     modes = Qt.AspectRatioMode
     mode = modes.KeepAspectRatioByExpanding if fill else modes.KeepAspectRatio
-    place = QRectF(area.topLeft(), QSizeF(pixmap.size()).scaled(area.size(), mode))
-    place.moveCenter(area.center())
-    scale = place.width() / pixmap.width()
-    brush = QBrush(pixmap)
-    brush.setTransform(QTransform(scale, 0, 0, scale, place.left(), place.top()))
-    painter.setBrush(brush)
-    painter.drawRoundedRect(place.intersected(area), radius, radius)
+    scaled = pixmap.scaled(size, mode, Qt.TransformationMode.SmoothTransformation)
+    fitted = QPixmap(size)
+    fitted.fill(Qt.GlobalColor.transparent)
+    place = scaled.rect()
+    place.moveCenter(fitted.rect().center())
+    with QPainter(fitted) as painter:
+        painter.setRenderHints(SMOOTH)
+        draw_box(painter, QRectF(fitted.rect()), radius, theme.colours.tile)
+        painter.setBrush(QBrush(scaled))
+        painter.setBrushOrigin(place.topLeft())
+        painter.drawRoundedRect(place.intersected(fitted.rect()), radius, radius)
+    return fitted

@@ -1,5 +1,6 @@
 """Accuracy, confidence and unknowns on the suite, with the peer on the same episodes."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -134,6 +135,7 @@ def report(header, rows, digits=None):
 def main():
     options = arguments(__doc__)
     peer = load_peer(options)
+    warnings.filterwarnings("ignore", "The number of unique classes")  # 100-way, 1-shot
     folders = sorted((options.shared / "data" / "sets").iterdir())
     suite = {folder.name: load(sorted(folder.glob("*/*")), peer) for folder in folders}
     shots = ["1-shot", "Peer", "5-shot", "Peer"]

@@ -54,6 +54,12 @@ def wait_until(condition, every_ms=1):
     loop.exec()
 
 
+def pause(seconds):
+    """Unlike QTest.qWait, this lets the app's Python threads run."""
+    end = time.perf_counter() + seconds
+    wait_until(lambda: time.perf_counter() > end, 10)
+
+
 @contextmanager
 def watching_stalls(gaps):
     from PySide6.QtCore import QTimer
@@ -92,6 +98,7 @@ def ten_thousand(options):
 
 def label_delays(project):
     from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QApplication
 
     rows = []
     with opened(project) as window:
@@ -103,12 +110,12 @@ def label_delays(project):
             picked = [c * 100 + n for c in range(classes) for n in range(each)]
             names = {int(items.ids[row]): items.photos[row].folder_name for row in picked}
             workspace.session.edit(edits.label, names)
-            QTest.qWait(4000)
+            pause(4)
             delays, gaps = [], []
             with watching_stalls(gaps):
                 for step in range(21):
                     grid.go_to(100 * step + 50 + (classes + each) % 40)
-                    QTest.qWait(150)
+                    pause(0.15)
                     before, began = document.board.snapshot, time.perf_counter()
                     QTest.keyClick(grid, str(1 + step % 5))
                     wait_until(
@@ -116,7 +123,7 @@ def label_delays(project):
                             document.board.snapshot is not b and document.board.is_current
                         )
                     )
-                    grid.viewport().repaint()
+                    QApplication.sendPostedEvents()  # paints whatever is still waiting
                     delays.append(1000 * (time.perf_counter() - began))
             figures = statistics.median(delays), max(delays), 1000 * max(gaps)
             rows.append([f"{classes} classes of {each}", *(f"{value:.0f}" for value in figures)])
@@ -167,8 +174,7 @@ def import_flight(options):
         elapsed = time.perf_counter() - began
         for position in range(0, 2000, 20):
             workspace.label_page.grid.go_to(position)
-            shown = time.perf_counter()
-            wait_until(lambda shown=shown: time.perf_counter() > shown + 0.08)
+            pause(0.08)
         workspace.show_page(1)
         wait_until(lambda: workspace.evaluate_page.results and not workspace.session.jobs)
     done.set()

@@ -1,0 +1,21 @@
+"""A file of every released format, made from the drawn sample, must go on opening whole."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gridlens.core import api
+from gridlens.core.project import schema
+from gridlens.core.project.store import Project
+
+
+@pytest.mark.parametrize("version", range(1, schema.FORMAT + 1))
+def test_a_released_format_opens_whole_and_predicts(version, real_model, photos, tmp_path):
+    path = shutil.copy(Path(__file__).with_name(f"format-{version}.gridlens"), tmp_path)
+    with Project(path) as project:
+        snapshot = project.snapshot()
+        assert project.stored_model("instant")
+    assert snapshot.label_names == ["Insulator"] * 2 + [None] + ["Pylône <b>&"] * 2 + [None]
+    assert (snapshot.goal, snapshot.classes[1].colour) == (3, "#123456")
+    assert api.predict(path, photos / "Pylon/7.jpg").predictions[0].label == "Pylône <b>&"
