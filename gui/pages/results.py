@@ -119,6 +119,7 @@ class Results(QWidget):
         self.scores.show_confusion(confusion)
         self.mixups.show_confusion(confusion)
         self._no_mixups.setVisible(not self.mixups.topLevelItemCount())
+        self.mixups.setHeaderHidden(not self.mixups.topLevelItemCount())
         self._unscored.setVisible(bool(unscored))
         self._unscored.setText(
             f"{counted(len(unscored), 'class')} with one example cannot be scored."
@@ -166,8 +167,8 @@ class Results(QWidget):
         part = f" Showing {len(shown)} of {len(every)} classes." if shown != every else ""
         self._captions[0] = (
             f"Each of {counted(len(confusion.ids), 'example')} was predicted by a model that had "
-            "not seen its label. Cells off the diagonal are mistakes: click one to see its "
-            f"photos.{part}" + (" Scroll to zoom." if len(shown) > _READABLE_CLASSES else "")
+            f"not seen its label. Click a cell to see its photos.{part}"
+            + (" Scroll to zoom." if len(shown) > _READABLE_CLASSES else "")
         )
         self._show_chart()
 

@@ -102,7 +102,7 @@ def percent(share: float | None) -> str:
     """Never rounds up to a certainty that is not there."""
     if share is None:
         return "–"
-    return "99%" if 0.99 < share < 1 else f"{share:.0%}"
+    return "99%" if 0.99 < round(share, 9) < 1 else f"{share:.0%}"
 
 
 def row(*parts: Part, spacing: int = 8, margins: Margins = 0) -> QBoxLayout:

@@ -41,7 +41,7 @@ def test_from_a_dropped_folder_to_a_csv_and_back_again(user, real_model, photos,
     evaluate = user.window.workspace.evaluate_page
     user.wait(lambda: evaluate.results)
     assert evaluate.results.confusion.matrix.diagonal().tolist() == [7, 5, 5, 5]
-    assert evaluate.results.accuracy.basis.text().startswith("22 examples")
+    assert evaluate.results.accuracy.basis.text() == "22 examples; likely 85% to 100%"
 
     user.answer_file_dialogs_with(tmp_path / "out.csv")
     user.command("e")
