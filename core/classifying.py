@@ -14,7 +14,7 @@ from .engines.pool import Pool, build_pool
 from .engines.storage import dump_model, load_model
 from .errors import GridlensError
 from .features import cache
-from .features.pipeline import PREVIEW, FeatureStore, read_copies, read_photos
+from .features.pipeline import PREVIEW, FeatureStore, read_copy, read_photos
 from .features.runtime import Runtime
 from .imaging.photo import Photo
 from .imaging.scan import Skipped
@@ -26,11 +26,10 @@ from .project.store import Project, StoredModel
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """A pool, each item's row in it, and the examples among the items."""
+    """A pool, and the examples among its photos."""
 
     engine: Engine
     pool: Pool
-    rows: Ints
     examples: Examples
     classes: tuple[str, ...]
 
@@ -58,7 +57,7 @@ class Labelled:
                 f"{disputed:,} labelled files are not used as examples, "
                 "because identical files have different labels."
             )
-        return cls(engine, pool, rows, examples, tuple(names[each] for each in examples.classes))
+        return cls(engine, pool, examples, tuple(names[each] for each in examples.classes))
 
     @classmethod
     def of(
@@ -112,27 +111,28 @@ def catch_up(
     for done, digest in enumerate(gone):
         progress.update("Analysing stored examples", done, len(gone))
         if jpeg := project.reduced_copy(digest):
-            read_copies({digest: jpeg}, runtime)
+            read_copy(digest, jpeg, runtime)
     return unusable
 
 
-def stored_model(project: Project, engine: Engine, store: FeatureStore) -> Model | None:
+def stored_model(
+    project: Project, snapshot: Snapshot, engine: Engine, store: FeatureStore
+) -> Model | None:
     """The model that `train` stored, if nothing that it was fitted on has changed since."""
     stored = project.stored_model(engine.name)
-    if stored and stored.fingerprint == _fingerprint(project, engine, store, stored.arrays):
+    if stored and stored.fingerprint == _fingerprint(snapshot, engine, store, stored.arrays):
         return load_model(engine, stored.arrays)
     return None
 
 
-def store_model(project: Project, model: Model, store: FeatureStore) -> None:
+def store_model(project: Project, snapshot: Snapshot, model: Model, store: FeatureStore) -> None:
     arrays = dump_model(model)
-    fingerprint = _fingerprint(project, model.engine, store, arrays)
+    fingerprint = _fingerprint(snapshot, model.engine, store, arrays)
     project.store_active_model(model.engine.name, StoredModel(fingerprint, arrays))
 
 
-def _fingerprint(project: Project, engine: Engine, store: FeatureStore, arrays: bytes) -> str:
+def _fingerprint(snapshot: Snapshot, engine: Engine, store: FeatureStore, arrays: bytes) -> str:
     """Covers the arrays too, so that a damaged model is refitted like a stale one."""
-    snapshot = project.snapshot()
     pairs = zip(snapshot.items.hashes, snapshot.label_names, strict=True)
     origin = engine.version, store.key, sorted({(digest, name or "") for digest, name in pairs})
     return blake3(repr(origin).encode() + arrays).hexdigest(16)

@@ -184,7 +184,8 @@ def keep_example_copies(project: Project, most: int | None = None) -> bool:
 
 def make_example_copies(project: Project) -> None:
     """Like `keep_example_copies`, but first reads any photo whose preview the cache has lost."""
-    lacking = set(project.examples_without_copy())
+    wanted = project.examples_without_copy()
+    lacking = set(wanted) - cache.present(PREVIEW, wanted)
     paths = [Path(photo.path) for photo in project.snapshot().items.photos if photo.hash in lacking]
     for _ in read_photos(paths, None, SILENT, previews=True):
         pass

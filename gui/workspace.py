@@ -45,7 +45,6 @@ class Workspace(QWidget):
 
         self.evaluate_page.items_wanted.connect(self._show_items)
         self.evaluate_page.labelling_wanted.connect(lambda: self.show_page(0))
-        self.label_page.hinted.connect(self._notice)
         self.document.noticed.connect(self._notice)
         self.document.failed.connect(self.show_failure)
         self.document.imported.connect(self._report_import)

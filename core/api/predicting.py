@@ -68,7 +68,7 @@ def train(project: Place, *, engine: str = DEFAULT_ENGINE, progress: Progress = 
         for path, reason in skipped:
             progress.notice(f"skipped {path}: {reason}")
         model = Labelled.of(chosen, store, snapshot, progress).fit()
-        store_model(opened, model, store)
+        store_model(opened, snapshot, model, store)
         keep_example_copies(opened)
         return model
 
@@ -90,7 +90,7 @@ def predict(
             known = [(p, name) for p, name in zip(wanted, labels, strict=True) if name is not None]
             wanted, skipped = list(read.values()), [*found.skipped, *unreadable]
             labels = _given_labels(wanted, known)
-        model = stored_model(opened, engine, store)
+        model = stored_model(opened, snapshot, engine, store)
         if model is None:  # labels or photos have changed, and a stale model would ignore that
             if photos is not None:
                 store, _ = analyse_project(opened, engine, progress)

@@ -118,13 +118,10 @@ def read_photos(
             batch, unsaved, began = [], [], time.monotonic()
 
 
-def read_copies(copies: Mapping[str, bytes], runtime: Runtime) -> None:
-    """Cache features for reduced copies, each under the hash of the photo that it stands for."""
-    inputs = {
-        digest: network_input(decode(jpeg, _LEAST_SIDE).image, runtime.backbone)
-        for digest, jpeg in copies.items()
-    }
-    cache.store(_embedded(runtime, FeatureStore.of(runtime).copy_key, inputs))
+def read_copy(digest: str, jpeg: bytes, runtime: Runtime) -> None:
+    """Cache a reduced copy's features under the hash of the photo that it stands for."""
+    pixels = network_input(decode(jpeg, _LEAST_SIDE).image, runtime.backbone)
+    cache.store(_embedded(runtime, FeatureStore.of(runtime).copy_key, {digest: pixels}))
 
 
 def _embedded(runtime: Runtime, key: str, inputs: Mapping[str, Pixels]) -> list[Entry]:

@@ -20,7 +20,9 @@ from .board import Fit
 
 
 def is_prepared(backbone: Backbone) -> bool:
-    return any(path.exists() for path in prepared_paths(backbone).values())
+    """Whether features can be computed without a download or tuning first."""
+    on_disk = any(path.exists() for path in prepared_paths(backbone).values())
+    return on_disk or loaded_runtime(backbone) is not None
 
 
 def prepare(backbone: Backbone, source: Path | None, progress: JobProgress) -> None:
@@ -45,7 +47,7 @@ def import_photos(plan: ImportPlan, backbone: Backbone, progress: JobProgress) -
             progress.deliver(runtime.device)
         read_plan(plan, runtime, progress, progress.deliver)
 
-    if loaded_runtime(backbone) or is_prepared(backbone):
+    if is_prepared(backbone):
         with_runtime(backbone, read, progress)
     else:
         read(None)
@@ -63,7 +65,7 @@ def check_project(path: Path, backbone: Backbone, progress: JobProgress) -> froz
             return set(catch_up(project, runtime, progress, announce))
 
         unusable: set[int] = set()
-        if loaded_runtime(backbone) or is_prepared(backbone):
+        if is_prepared(backbone):
             unusable = with_runtime(backbone, analyse, progress)
         return frozenset(unusable | missing_items(project.snapshot().items).keys())
 

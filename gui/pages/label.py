@@ -23,7 +23,6 @@ from ..widgets.inspector import GUESS_KEYS, Inspector
 class LabelPage(QSplitter):
     files_wanted = Signal()
     folder_wanted = Signal()
-    hinted = Signal(str)
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -90,7 +89,7 @@ class LabelPage(QSplitter):
         labels = self.grid.board.accepted(rows)
         self._apply(labels)
         if left := self.grid.board.count_unknown(rows):
-            self.hinted.emit(
+            self._document.on_notice(
                 f"{counted(left, 'unknown photo')} not accepted. Choose a class with L."
             )
         elif not labels:
@@ -139,11 +138,7 @@ class LabelPage(QSplitter):
             ("Label as…", ("L",), self.pick_class),
             ("Clear label", ("U", "Backspace"), partial(self.label_as, None)),
             ("Remove from project", ("Del", "Ctrl+Backspace"), self.remove),
-            (
-                "",
-                ("Z",),
-                lambda: self.inspector.viewer.set_zoom(1 if self.inspector.viewer.zoom > 1 else 3),
-            ),
+            ("", ("Z",), self.inspector.viewer.toggle_zoom),
             *(
                 ("", (key, f"Shift+{key}"), partial(self._press_hotkey, key))
                 for key in edits.HOTKEYS
@@ -151,7 +146,7 @@ class LabelPage(QSplitter):
             *(("", (key,), partial(self.take_guess, rank)) for rank, key in enumerate(GUESS_KEYS)),
         ]
         QShortcut(QKeySequence("Esc"), self, self._escape)
-        self.photo_menu = QMenu(self)
+        menu = QMenu(self)
         for title, keys, run in table:
             action = QAction(title, self.grid)
             action.setShortcuts([QKeySequence(key) for key in keys])
@@ -160,10 +155,10 @@ class LabelPage(QSplitter):
             action.triggered.connect(lambda _=False, run=run: run())
             self.grid.addAction(action)
             if title:
-                self.photo_menu.addAction(action)
+                menu.addAction(action)
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.grid.customContextMenuRequested.connect(
-            lambda point: self.photo_menu.popup(self.grid.viewport().mapToGlobal(point))
+            lambda point: menu.popup(self.grid.viewport().mapToGlobal(point))
         )
 
     def _refilter(self) -> None:

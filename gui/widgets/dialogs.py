@@ -1,6 +1,6 @@
 """The import question, the import report and the list of keys."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -116,11 +116,11 @@ class ReportDialog(_Dialog):
 
 
 class KeysDialog(_Dialog):
-    def __init__(self, parent: QWidget, keys: Sequence[tuple[str, str]] = KEYS) -> None:
+    def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "Keyboard shortcuts")
         table = QGridLayout()
         table.setHorizontalSpacing(24)
-        for line, (key, meaning) in enumerate(keys):
+        for line, (key, meaning) in enumerate(KEYS):
             native = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
             table.addWidget(label(native if "+" in key else key, "strong"), line, 0)
             table.addWidget(label(meaning), line, 1)

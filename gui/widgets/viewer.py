@@ -42,6 +42,9 @@ class Viewer(QGraphicsView):
             factor = fitting * self.zoom / self.transform().m11()
             self.scale(factor, factor)
 
+    def toggle_zoom(self) -> None:
+        self.set_zoom(1 if self.zoom > 1 else 3)
+
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:  # type: ignore[override]
         painter.fillRect(rect, QColor(theme.colours.tile))
 
@@ -49,7 +52,7 @@ class Viewer(QGraphicsView):
         self.set_zoom(self.zoom * 1.002 ** event.angleDelta().y())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.set_zoom(1 if self.zoom > 1 else 3)
+        self.toggle_zoom()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
