@@ -102,7 +102,7 @@ class Importer:
     @property
     def undone(self) -> bool:
         """Whether Undo has taken back what was committed so far."""
-        return bool(self._step.statements) and self._step not in self._project.history.done
+        return self._step.undone
 
     def commit(self, batch: Batch) -> None:
         if self.undone:

@@ -13,6 +13,7 @@ class Step:
 
     title: str
     statements: list[str] = field(default_factory=list)
+    undone: bool = False
 
 
 class History:

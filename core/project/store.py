@@ -199,7 +199,7 @@ class Project:
         if any(statement.startswith("DELETE FROM items") for statement in step.statements):
             self._items = Items()  # restored items keep their old, lower ids
         destination.append(source.pop())
-        self.history.just_undid = destination is self.history.undone
+        step.undone = self.history.just_undid = destination is self.history.undone
 
     @contextmanager
     def _atomic(self, mode: str = "IMMEDIATE") -> Iterator[None]:

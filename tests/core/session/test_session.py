@@ -116,3 +116,13 @@ def test_deleting_a_class_during_a_labelled_import_can_be_undone(project):
     project.undo()
     project.undo()
     assert (project.snapshot().label_names, project.snapshot().class_names) == (["a"], ["a"])
+
+
+def test_an_import_goes_on_after_more_edits_than_undo_remembers(project, monkeypatch):
+    monkeypatch.setattr("gridlens.core.project.history.MAX_STEPS", 2)
+    importer = Importer(project, ImportPlan({}))
+    importer.commit(batch(1))
+    for name in "abc":
+        edits.label(project, {1: name})
+    importer.commit(batch(2))
+    assert project.snapshot().label_names == ["c", None]
