@@ -1,6 +1,6 @@
 """Getting a project's features and its model up to date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,18 +8,19 @@ import numpy as np
 from blake3 import blake3
 
 from .arrays import Ints
-from .engines import DEFAULT_ENGINE, engine_named
+from .chosen import Chosen
 from .engines.contract import Engine, Model
 from .engines.pool import Pool, build_pool
 from .engines.storage import dump_model, load_model
 from .errors import GridlensError
 from .features import cache
+from .features.device import with_runtime
 from .features.pipeline import PREVIEW, FeatureStore, read_copy, read_photos
 from .features.runtime import Runtime
 from .imaging.photo import Photo
 from .imaging.scan import Skipped
 from .jobs.progress import Progress
-from .predictions import Examples
+from .predictions import Examples, too_few_classes
 from .project.snapshot import UNLABELLED, Snapshot
 from .project.store import Project, StoredModel
 
@@ -77,8 +78,16 @@ def no_usable_example(name: str) -> GridlensError:
     )
 
 
-def active_engine(project: Project) -> Engine:
-    return engine_named(project.setting("engine", DEFAULT_ENGINE))
+def reduced_copies(project: Project, hashes: Sequence[str]) -> dict[str, bytes]:
+    """JPEGs from the cache, else from the project's copies of its examples."""
+    found = cache.fetch(PREVIEW, hashes)
+    rest = (each for each in hashes if each not in found)
+    return found | {each: jpeg for each in rest if (jpeg := project.reduced_copy(each))}
+
+
+def with_reduced_copy(project: Project, hashes: set[str]) -> set[str]:
+    cached = cache.present(PREVIEW, list(hashes))
+    return cached | {each for each in hashes - cached if project.reduced_copy(each)}
 
 
 def catch_up(
@@ -86,13 +95,15 @@ def catch_up(
     runtime: Runtime,
     progress: Progress,
     on_batch: Callable[[], None] = lambda: None,
+    only: set[str] | None = None,
 ) -> dict[int, Skipped]:
     """Compute whatever the cache lacks. Returns the items whose file could not be used, by id."""
     cache.trim()
     store, items = FeatureStore.of(runtime), project.snapshot().items
-    ready = cache.present(store.key, items.hashes) & cache.present(PREVIEW, items.hashes)
+    hashes = items.hashes if only is None else list(only)
+    unready = set(hashes) - (cache.present(store.key, hashes) & cache.present(PREVIEW, hashes))
     lacking = {
-        i: p for i, p in zip(items.ids.tolist(), items.photos, strict=True) if p.hash not in ready
+        i: p for i, p in zip(items.ids.tolist(), items.photos, strict=True) if p.hash in unready
     }
     paths = list(dict.fromkeys(Path(photo.path) for photo in lacking.values()))
     read: dict[Path, Photo | Skipped] = {}
@@ -109,13 +120,52 @@ def catch_up(
     gone = list({lacking[item_id].hash for item_id in unusable})
     gone = sorted(set(gone) - store.present(gone))
     for done, digest in enumerate(gone):
-        progress.update("Analysing stored examples", done, len(gone))
-        if jpeg := project.reduced_copy(digest):
+        progress.update("Analysing stored copies", done, len(gone))
+        if jpeg := reduced_copies(project, [digest]).get(digest):
             read_copy(digest, jpeg, runtime)
     return unusable
 
 
-def stored_model(
+def analyse_project(
+    project: Project, engine: Engine, progress: Progress, only: set[str] | None = None
+) -> tuple[FeatureStore, list[Skipped]]:
+    """Bring a project's features up to date; also returns the photos that are left without."""
+
+    def work(runtime: Runtime) -> tuple[FeatureStore, list[Skipped]]:
+        store, items = FeatureStore.of(runtime), project.snapshot().items
+        unusable = catch_up(project, runtime, progress, only=only)
+        hashes = [items.hashes[row] for row in items.rows_of(np.array(list(unusable), np.int64))]
+        covered = store.present(hashes)
+        return store, [
+            s for s, h in zip(unusable.values(), hashes, strict=True) if h not in covered
+        ]
+
+    return with_runtime(engine.backbone, work, progress)
+
+
+def with_two_classes(project: Project) -> Snapshot:
+    snapshot = project.snapshot()
+    if (count := int(np.count_nonzero(snapshot.counts))) < 2:
+        raise too_few_classes(count)
+    return snapshot
+
+
+def ready_model(
+    project: Project, snapshot: Snapshot, chosen: Chosen, store: FeatureStore
+) -> Model | None:
+    """The chosen model, if it needs no fitting."""
+    return chosen.trained_model(snapshot) or _stored_model(project, snapshot, chosen.engine, store)
+
+
+def current_model(
+    project: Project, snapshot: Snapshot, chosen: Chosen, store: FeatureStore, progress: Progress
+) -> Model:
+    """The project's features must be up to date."""
+    ready = ready_model(project, snapshot, chosen, store)
+    return ready or Labelled.of(chosen.engine, store, snapshot, progress).fit()
+
+
+def _stored_model(
     project: Project, snapshot: Snapshot, engine: Engine, store: FeatureStore
 ) -> Model | None:
     """The model that `train` stored, if nothing that it was fitted on has changed since."""

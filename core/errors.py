@@ -22,6 +22,14 @@ class GpuUnusable(GridlensError):
     """A GPU is present but cannot do the work; the CPU takes over."""
 
 
+class Diverged(GridlensError):
+    """Training went wrong in a way that resuming would only repeat."""
+
+
+class WorkerEnded(GridlensError):
+    """The background process died under a job."""
+
+
 class Cancelled(GridlensError):
     """The user stopped a job."""
 

@@ -15,7 +15,7 @@ from gridlens.core.project.store import Project
 from .theme import SCHEMES, theme
 from .widgets.basics import literal
 from .widgets.dialogs import KeysDialog
-from .workspace import Workspace
+from .workspace import Page, Workspace
 
 if TYPE_CHECKING:
     from .window import MainWindow
@@ -38,7 +38,12 @@ class Menus:
         on_project(menu, "Re&link moved photos…", "", Workspace.ask_relink)
         on_project(menu, "Use &weights from a folder…", "", Workspace.ask_weights)
         menu.addSeparator()
-        on_project(menu, "&Save predictions as CSV…", "Ctrl+E", Workspace.ask_save_predictions)
+        on_project(
+            menu,
+            "&Save predictions as CSV…",
+            "Ctrl+E",
+            lambda w: w.export_page.ask_save_predictions(),
+        )
         menu.addSeparator()
         on_project(menu, "&Close project", "Ctrl+W", lambda _: window.close_project())
         add(menu, "&Quit", "Ctrl+Q", window.close).setMenuRole(QAction.MenuRole.QuitRole)
@@ -53,8 +58,8 @@ class Menus:
         on_project(menu, "&Search", "Ctrl+F", lambda w: _focus(w, w.label_page.filters.search))
 
         menu = window.menuBar().addMenu("&View")
-        on_project(menu, "&Label", "Ctrl+1", lambda w: w.show_page(0))
-        on_project(menu, "&Evaluate", "Ctrl+2", lambda w: w.show_page(1))
+        for page, title in zip(Page, ("&Label", "T&rain", "&Evaluate", "E&xport"), strict=True):
+            on_project(menu, title, f"Ctrl+{page + 1}", partial(Workspace.show_page, index=page))
         menu.addSeparator()
         on_project(menu, "Larger thumbnails", "Ctrl++|Ctrl+=", lambda w: w.label_page.grid.zoom(1))
         on_project(menu, "Smaller thumbnails", "Ctrl+-", lambda w: w.label_page.grid.zoom(-1))
@@ -102,5 +107,5 @@ class Menus:
 
 
 def _focus(workspace: Workspace, field: QWidget) -> None:
-    workspace.show_page(0)
+    workspace.show_page(Page.LABEL)
     field.setFocus()

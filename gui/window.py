@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDragMoveEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from gridlens.core.errors import GridlensError
 from gridlens.core.folders import absolute, projects_folder
@@ -23,9 +23,9 @@ from .widgets import files
 from .widgets.banners import Banners
 from .widgets.basics import column, frame
 from .widgets.class_list import dropped_paths
-from .widgets.dialogs import ImportDialog
+from .widgets.dialogs import ImportDialog, confirm
 from .widgets.status import StatusBar
-from .workspace import Workspace
+from .workspace import Page, Workspace
 
 
 class MainWindow(QMainWindow):
@@ -84,7 +84,7 @@ class MainWindow(QMainWindow):
         workspace.document.board_changed.connect(self._show_contents)
         workspace.document.jobs_changed.connect(self._show_work)
         self._stack.setCurrentIndex(self._stack.addWidget(workspace))
-        workspace.show_page(0)
+        workspace.show_page(Page.LABEL)
         self.settings.remember(project.path)
         self._show_project()
         return True
@@ -92,7 +92,8 @@ class MainWindow(QMainWindow):
     def close_project(self) -> bool:
         workspace = self.workspace
         if workspace:
-            if workspace.session.is_importing and not self._confirm_stopping():
+            question = "Photos are still being added. Stop, and keep those added so far?"
+            if workspace.session.is_importing and not confirm(self, question):
                 return False
             self.workspace = None
             workspace.document.close()
@@ -192,7 +193,7 @@ class MainWindow(QMainWindow):
             if self.workspace is None and self.open_project(project, create=True):
                 self.banners.toast.say(f"Started {project}. Every edit is saved there.")
             if self.workspace:
-                self.workspace.show_page(0)
+                self.workspace.show_page(Page.LABEL)
                 plan = drop.plan(folders, class_name, copy_to if copy else None)
                 self.workspace.session.import_photos(plan)
 
@@ -202,12 +203,6 @@ class MainWindow(QMainWindow):
             dialog.open()
         else:
             start(FolderUse.IGNORE, copy=False)
-
-    def _confirm_stopping(self) -> bool:
-        buttons = QMessageBox.StandardButton
-        text = "Photos are still being added. Stop, and keep those added so far?"
-        answer = QMessageBox.question(self, "Gridlens", text, buttons.Yes | buttons.No, buttons.No)
-        return answer == buttons.Yes
 
     def _show_project(self) -> None:
         name = self.workspace.path.stem.replace("[*]", "[*][*]") if self.workspace else ""
@@ -219,9 +214,9 @@ class MainWindow(QMainWindow):
 
     def _show_contents(self) -> None:
         workspace = self.workspace
-        snapshot = workspace.document.board.snapshot if workspace else None
-        self.status.show_contents(snapshot, bool(workspace and workspace.session.read_only))
-        self.menus.show_history(snapshot or Snapshot())
+        board = workspace.document.board if workspace else None
+        self.status.show_contents(board, bool(workspace and workspace.session.read_only))
+        self.menus.show_history(board.snapshot if board else Snapshot())
 
     def _show_work(self) -> None:
         session = self.workspace.session if self.workspace else None

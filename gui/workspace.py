@@ -1,6 +1,8 @@
 """Everything on screen for one open project: the rail of pages, and the project's messages."""
 
 from collections.abc import Sequence
+from enum import IntEnum
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
@@ -8,17 +10,27 @@ from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QToolButton, QWidget
 
 from gridlens.core.errors import GridlensError, WeightsError, counted
 from gridlens.core.importing import ImportReport
+from gridlens.core.project.runs import Run
 from gridlens.core.project.store import Project
-from gridlens.core.session.session import Retry
+from gridlens.core.session.listener import Retry
 
 from .models.document import Document
 from .pages.evaluate import EvaluatePage
+from .pages.export import ExportPage
 from .pages.label import LabelPage
+from .pages.train import TrainPage
 from .theme import set_glyph
 from .widgets import files
 from .widgets.banners import Banners
 from .widgets.basics import column, frame, row
 from .widgets.dialogs import ReportDialog
+
+
+class Page(IntEnum):
+    LABEL = 0
+    TRAIN = 1
+    EVALUATE = 2
+    EXPORT = 3
 
 
 class Workspace(QWidget):
@@ -28,29 +40,33 @@ class Workspace(QWidget):
         self.session, self._banners = self.document.session, banners
         self._missing, self._fallback, self._snapshot = 0, "", self.document.board.snapshot
         self.label_page, self.evaluate_page = LabelPage(self.document), EvaluatePage(self.document)
+        self.train_page, self.export_page = TrainPage(self.document), ExportPage(self.document)
+        self._stale_run = 0
         self.pages, self._rail = QStackedWidget(), QButtonGroup(self)
         for title, icon, page in (
             ("Label", "tag", self.label_page),
+            ("Train", "chart-line", self.train_page),
             ("Evaluate", "chart-bar", self.evaluate_page),
+            ("Export", "export", self.export_page),
         ):
             self._rail.addButton(_rail_button(title, icon), self.pages.addWidget(page))
         self._rail.idClicked.connect(self.show_page)
-        self.export_button = _rail_button("Save CSV", "export", checkable=False)
-        self.export_button.clicked.connect(self.ask_save_predictions)
-        rail = column(
-            *self._rail.buttons(), None, self.export_button, spacing=4, margins=(5, 8, 5, 8)
-        )
+        rail = column(*self._rail.buttons(), None, spacing=4, margins=(5, 8, 5, 8))
         self.setLayout(row(frame("rail", rail), self.pages, spacing=0))
-        self.show_page(0)
+        self.show_page(Page.LABEL)
 
         self.evaluate_page.items_wanted.connect(self._show_items)
-        self.evaluate_page.labelling_wanted.connect(lambda: self.show_page(0))
+        self.evaluate_page.labelling_wanted.connect(lambda: self.show_page(Page.LABEL))
+        self.train_page.export_wanted.connect(self._show_export)
+        self.document.trained.connect(self._report_run)
+        self.document.board_changed.connect(self._watch_model)
         self.document.noticed.connect(self._notice)
         self.document.failed.connect(self.show_failure)
         self.document.imported.connect(self._report_import)
         self.document.board_changed.connect(self._watch_missing)
         self.document.board_changed.connect(self._drop_stale_error)
         self.document.jobs_changed.connect(self._watch_device)
+        self._watch_model()
         if project.read_only:
             text = (
                 f"{project.path} is read-only. You can look and export; to edit, open a copy of it."
@@ -60,22 +76,17 @@ class Workspace(QWidget):
     def show_page(self, index: int) -> None:
         self._rail.button(index).setChecked(True)
         self.pages.setCurrentIndex(index)
-        if index == 0:
+        if index == Page.LABEL:
             self.label_page.take_keyboard()
-
-    def ask_save_predictions(self) -> None:
-        suggested = self.session.path.with_name(f"{self.session.path.stem} predictions.csv")
-        if path := files.ask_target(self, "Save predictions", "CSV table", suggested):
-            self.session.save_predictions(path)
 
     def ask_relink(self) -> None:
         if folder := files.ask_folder(self, "Where are the photos now?"):
             self.session.relink(folder)
 
-    def ask_weights(self) -> None:
+    def ask_weights(self, then: Retry = None) -> None:
         if folder := files.ask_folder(self, "Choose the folder with the weights"):
             self._banners.dismiss("weights")
-            self.session.prepare_model(folder)
+            self.session.install_weights(folder, then)
 
     def show_failure(self, error: GridlensError, retry: Retry = None) -> None:
         topic = "weights" if isinstance(error, WeightsError) else "retry" if retry else "error"
@@ -86,7 +97,7 @@ class Workspace(QWidget):
                 retry()
 
         if isinstance(error, WeightsError):
-            actions = {"Download": again, "Choose a folder…": self.ask_weights}
+            actions = {"Download": again, "Choose a folder…": lambda: self.ask_weights(retry)}
         else:
             actions = {"Try again": again} if retry else {}
         self._banners.say(topic, str(error), actions)
@@ -104,7 +115,39 @@ class Workspace(QWidget):
 
     def _show_items(self, ids: Sequence[int], title: str) -> None:
         self.label_page.show_items(ids, title)
-        self.show_page(0)
+        self.show_page(Page.LABEL)
+
+    def _show_run(self, run_id: int) -> None:
+        self._banners.dismiss("trained")
+        self.show_page(Page.TRAIN)
+        self.train_page.show_run(run_id)
+
+    def _show_export(self, run_id: int) -> None:
+        self.export_page.show_run(run_id)
+        self.show_page(Page.EXPORT)
+
+    def _report_run(self, run: Run) -> None:
+        if self.train_page.isVisible():
+            self._notice(f"{run.title} has ended.")
+        else:
+            actions = {"See its results": partial(self._show_run, run.id)}
+            self._banners.say("trained", f"{run.title} has ended.", actions, warning=False)
+
+    def _watch_model(self) -> None:
+        board, before = self.document.board, self._stale_run
+        self._stale_run = board.active_id if board.is_stale else 0
+        if not self._stale_run:
+            self._banners.dismiss("stale")
+        elif self._stale_run != before:
+            text = (
+                f"Run {board.active_id} makes the predictions, and is older than the labels. "
+                "It has not learned your latest changes."
+            )
+            actions = {
+                "Use Instant": partial(self.session.training.activate, 0),
+                "Train again": partial(self._show_run, board.active_id),
+            }
+            self._banners.say("stale", text, {} if self.session.read_only else actions)
 
     def _drop_stale_error(self) -> None:
         """A refused edit's message goes once another edit succeeds."""
@@ -135,10 +178,10 @@ class Workspace(QWidget):
         return self.session.path
 
 
-def _rail_button(title: str, icon: str, checkable: bool = True) -> QToolButton:
+def _rail_button(title: str, icon: str) -> QToolButton:
     made = QToolButton()
     made.setText(title)
-    made.setCheckable(checkable)
+    made.setCheckable(True)
     made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
     made.setIconSize(QSize(22, 22))
     made.setFixedWidth(60)

@@ -4,6 +4,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from gridlens.core.cli.main import main
 from gridlens.core.engines import ENGINES
 from gridlens.core.features import device
 from gridlens.core.features.cpu import cpu_runtime
@@ -63,3 +64,28 @@ def photos(drawn_once, tmp_path):
 def project(tmp_path):
     with Project(tmp_path / "test.gridlens", create=True) as opened:
         yield opened
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, fails=False):
+        code = main([str(word) for word in words])
+        out, run.errors = capsys.readouterr()
+        assert code == int(fails), run.errors
+        return run.errors.splitlines()[-1] if fails else out
+
+    return run
+
+
+@pytest.fixture
+def flight(real_model, photos, tmp_path):
+    """A project of 40 photos in four classes, the first three of each labelled."""
+    from gridlens.core import api
+
+    path = tmp_path / "line.gridlens"
+    api.add(path, photos)
+    for folder in sorted(photos.iterdir()):
+        api.label(path, folder.name, [folder / f"{n}.jpg" for n in range(3)])
+    return path

@@ -13,6 +13,7 @@ from gridlens.core.project.history import Step
 
 KINDS = ("Insulator", "Pylon", "Solar panel", "Transformer")
 PER_KIND = 10
+QUICK = {"student": "conv4", "side": 32, "views": 2, "epochs": 12, "batch": 16}
 
 
 def noise(seed=0, size=(96, 64)):

@@ -3,8 +3,9 @@
 from ..errors import GridlensError
 from ..jobs.progress import Progress
 from .evaluating import Evaluation, evaluate
-from .predicting import Results, classify, predict, train
+from .predicting import Results, classify, predict
 from .projects import add, label, relink, status, use_weights
+from .training import export, runs, sweep, train, use
 
 __all__ = [
     "Evaluation",
@@ -14,10 +15,14 @@ __all__ = [
     "add",
     "classify",
     "evaluate",
+    "export",
     "label",
     "predict",
     "relink",
+    "runs",
     "status",
+    "sweep",
     "train",
+    "use",
     "use_weights",
 ]

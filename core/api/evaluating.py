@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..classifying import Labelled
+from ..classifying import Labelled, analyse_project
 from ..engines import DEFAULT_ENGINE, engine_named
-from ..engines.contract import Engine
 from ..errors import GridlensError
 from ..evaluation.confusion import Confusion, cross_validate, too_few_to_score
-from ..evaluation.episodes import EpisodeScore, score_episodes, supports_shots
+from ..evaluation.episodes import EpisodeScore, head_of, score_episodes, supports_shots
 from ..imaging.scan import Skipped
 from ..jobs.progress import SILENT, Progress
 from ..project.store import Project
-from .inputs import Place, analyse, analyse_project, folder_labels
+from ..training import TRAINERS, check_engine_name
+from .inputs import Place, analyse, folder_labels
+from .scratch import blind_engine, scratch_project
 
 USUAL_SHOTS = (1, 5)
 MAX_EPISODES = 100_000
@@ -60,20 +61,28 @@ def evaluate(
         raise GridlensError(
             f"Use at least 2 ways and 1 shot, 1 to {MAX_EPISODES:,} episodes, and a seed from 0."
         )
-    data, skipped = _load(Path(source), engine_named(engine), progress)
+    check_engine_name(engine)
+    data, skipped = _load(Path(source), engine, progress)
     space, labels = data.pool.space, data.examples.labels
     codes = data.pool.codes[data.examples.rows]
     confusion = cross_validate(space, codes, labels, data.classes, data.examples.items, progress)
     scores = [
-        score_episodes(space, codes, labels, ways, count, episodes, seed, progress)
+        score_episodes(head_of(space), codes, labels, ways, count, episodes, seed, progress)
         for count in shots or [each for each in USUAL_SHOTS if supports_shots(labels, each)]
     ]
     return Evaluation(engine, scores, confusion, skipped)
 
 
-def _load(source: Path, engine: Engine, progress: Progress) -> tuple[Labelled, list[Skipped]]:
+def _load(source: Path, name: str, progress: Progress) -> tuple[Labelled, list[Skipped]]:
+    """An engine that trains does so without labels here, or it would be scored on what it saw."""
     if source.is_dir():
         folders = folder_labels(source)
+        if name in TRAINERS:
+            named = {path: folders.names[number] for path, number in folders.of_path.items()}
+            with scratch_project(named, progress) as project:
+                engine = blind_engine(project, name, progress)
+        else:
+            engine = engine_named(name)
         store, read, unreadable = analyse(folders.of_path, engine, progress)
         hashes = [photo.hash for photo in read.values()]
         data = Labelled.build(engine, store, hashes, folders.labels(read), folders.names, progress)
@@ -82,5 +91,6 @@ def _load(source: Path, engine: Engine, progress: Progress) -> tuple[Labelled, l
         snapshot = project.snapshot()
         if len(snapshot.example_rows) < 3:
             raise too_few_to_score()
+        engine = blind_engine(project, name, progress) if name in TRAINERS else engine_named(name)
         store, skipped = analyse_project(project, engine, progress)
         return Labelled.of(engine, store, snapshot, progress), skipped

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Ints
-from ..classifying import catch_up
 from ..engines.contract import Engine
 from ..errors import GridlensError
 from ..features import cache
@@ -21,7 +20,6 @@ from ..imaging.scan import Scan, Skipped, no_photos, scan
 from ..jobs.progress import Progress
 from ..project.edits import MAX_CLASSES, MAX_PHOTOS, clean_name, too_many_classes
 from ..project.snapshot import UNLABELLED
-from ..project.store import Project
 
 Place = str | os.PathLike[str]
 Places = Place | Iterable[Place]
@@ -102,21 +100,4 @@ def analyse(paths: Iterable[Path], engine: Engine, progress: Progress) -> Analys
         return result
 
     cache.trim()
-    return with_runtime(engine.backbone, work, progress)
-
-
-def analyse_project(
-    project: Project, engine: Engine, progress: Progress
-) -> tuple[FeatureStore, list[Skipped]]:
-    """Bring a project's features up to date; also returns the photos that are left without."""
-
-    def work(runtime: Runtime) -> tuple[FeatureStore, list[Skipped]]:
-        store, items = FeatureStore.of(runtime), project.snapshot().items
-        unusable = catch_up(project, runtime, progress)
-        hashes = [items.hashes[row] for row in items.rows_of(np.array(list(unusable), np.int64))]
-        covered = store.present(hashes)
-        return store, [
-            s for s, h in zip(unusable.values(), hashes, strict=True) if h not in covered
-        ]
-
     return with_runtime(engine.backbone, work, progress)

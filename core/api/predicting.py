@@ -1,4 +1,4 @@
-"""Fitting models and predicting with them."""
+"""Predicting, from folders of examples, a project or an exported model."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -7,20 +7,29 @@ from pathlib import Path
 
 import numpy as np
 
-from ..classifying import Labelled, active_engine, no_usable_example, store_model, stored_model
+from ..classifying import (
+    Labelled,
+    analyse_project,
+    no_usable_example,
+    ready_model,
+    with_two_classes,
+)
 from ..engines import DEFAULT_ENGINE, engine_named
-from ..engines.contract import Model
+from ..engines.contract import Engine, Model
 from ..engines.pool import encode_cached
+from ..errors import GridlensError
+from ..exchange.model_reading import SUFFIX as MODEL_SUFFIX
+from ..exchange.model_reading import ExportedModel
 from ..exchange.tables import predictions_table, save_table
 from ..features.pipeline import FeatureStore
 from ..imaging.photo import Photo
 from ..imaging.scan import Skipped, no_photos
-from ..importing import keep_example_copies
 from ..jobs.progress import SILENT, Progress
-from ..predictions import Prediction, Verdicts, prediction_rows, too_few_classes
-from ..project.snapshot import Snapshot
+from ..predictions import Prediction, Verdicts, prediction_rows
 from ..project.store import Project
-from .inputs import Place, Places, analyse, analyse_project, find_photos, folder_labels
+from ..training import TRAINERS, check_engine_name, running
+from .inputs import FolderLabels, Place, Places, analyse, find_photos, folder_labels
+from .scratch import scratch_project, trained_once
 
 
 @dataclass(frozen=True)
@@ -44,10 +53,15 @@ def classify(
     examples: Place, photos: Places, *, engine: str = DEFAULT_ENGINE, progress: Progress = SILENT
 ) -> Results:
     """Classify `photos` from a folder with one sub-folder per class. No project is made."""
-    chosen, folders, found = engine_named(engine), folder_labels(examples), find_photos(photos)
+    check_engine_name(engine)
+    folders, found = folder_labels(examples), find_photos(photos)
+    if engine in TRAINERS:
+        chosen, model = _trained_on_folders(engine, folders, found.photos, progress)
+    else:
+        chosen, model = engine_named(engine), None
     store, read, unreadable = analyse([*folders.of_path, *found.photos], chosen, progress)
     hashes, labels = [photo.hash for photo in read.values()], folders.labels(read)
-    model = Labelled.build(chosen, store, hashes, labels, folders.names, progress).fit()
+    model = model or Labelled.build(chosen, store, hashes, labels, folders.names, progress).fit()
     if unread := set(range(len(folders.names))) - set(labels.tolist()):
         raise no_usable_example(folders.names[min(unread)])
     known = [(read[path], folders.names[n]) for path, n in folders.of_path.items() if path in read]
@@ -58,28 +72,18 @@ def classify(
     return Results(_predict(model, store, wanted, _given_labels(wanted, known)), skipped)
 
 
-def train(project: Place, *, engine: str = DEFAULT_ENGINE, progress: Progress = SILENT) -> Model:
-    """Fit a model, store it in the project and make it the active one."""
-    chosen = engine_named(engine)
-    with Project(Path(project)) as opened:
-        opened.require_editable()
-        snapshot = _with_two_classes(opened)
-        store, skipped = analyse_project(opened, chosen, progress)
-        for path, reason in skipped:
-            progress.notice(f"skipped {path}: {reason}")
-        model = Labelled.of(chosen, store, snapshot, progress).fit()
-        store_model(opened, snapshot, model, store)
-        keep_example_copies(opened)
-        return model
+def predict(source: Place, photos: Places | None = None, *, progress: Progress = SILENT) -> Results:
+    """Predict a project's own photos or, without adding them, `photos`.
 
-
-def predict(
-    project: Place, photos: Places | None = None, *, progress: Progress = SILENT
-) -> Results:
-    """Predict the project's own photos or, without adding them, `photos`."""
-    with Project(Path(project), edit=False) as opened:
-        snapshot, engine = _with_two_classes(opened), active_engine(opened)
-        wanted, labels = list(snapshot.items.photos), snapshot.label_names
+    `source` may also be an exported model.
+    """
+    if Path(source).suffix.lower() == MODEL_SUFFIX:
+        return _predict_exported(Path(source), photos, progress)
+    with Project(Path(source), edit=False) as opened:
+        chosen = running.chosen_model(opened)
+        snapshot = opened.snapshot() if chosen.head else with_two_classes(opened)
+        running.tell_if_stale(opened, chosen, progress)
+        engine, wanted, labels = chosen.engine, list(snapshot.items.photos), snapshot.label_names
         if photos is None:
             store, skipped = analyse_project(opened, engine, progress)
         else:
@@ -90,19 +94,33 @@ def predict(
             known = [(p, name) for p, name in zip(wanted, labels, strict=True) if name is not None]
             wanted, skipped = list(read.values()), [*found.skipped, *unreadable]
             labels = _given_labels(wanted, known)
-        model = stored_model(opened, snapshot, engine, store)
+        model = ready_model(opened, snapshot, chosen, store)
         if model is None:  # labels or photos have changed, and a stale model would ignore that
             if photos is not None:
                 store, _ = analyse_project(opened, engine, progress)
             model = Labelled.of(engine, store, snapshot, progress).fit()
-    return Results(_predict(model, store, wanted, labels), skipped)
+    return Results(_predict(model, store, wanted, labels) if wanted else [], skipped)
 
 
-def _with_two_classes(project: Project) -> Snapshot:
-    snapshot = project.snapshot()
-    if (count := int(np.count_nonzero(snapshot.counts))) < 2:
-        raise too_few_classes(count)
-    return snapshot
+def _predict_exported(path: Path, photos: Places | None, progress: Progress) -> Results:
+    if photos is None:
+        raise GridlensError("An exported model holds no photos. Name the photos to predict.")
+    model, found = ExportedModel.open(path), find_photos(photos)
+    outcomes = list(model.predict(list(found.photos), progress))
+    unreadable = [each for each in outcomes if isinstance(each, Skipped)]
+    if len(unreadable) == len(outcomes):
+        raise no_photos(unreadable)
+    rows = [each for each in outcomes if isinstance(each, Prediction)]
+    return Results(rows, [*found.skipped, *unreadable])
+
+
+def _trained_on_folders(
+    engine: str, folders: FolderLabels, photos: Iterable[Path], progress: Progress
+) -> tuple[Engine, Model | None]:
+    named = {path: folders.names[number] for path, number in folders.of_path.items()}
+    with scratch_project(dict.fromkeys(photos) | named, progress) as project:
+        chosen = trained_once(project, engine, progress)
+        return chosen.engine, chosen.trained_model(project.snapshot())
 
 
 def _given_labels(photos: list[Photo], known: Iterable[tuple[Photo, str]]) -> list[str | None]:

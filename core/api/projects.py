@@ -4,8 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from ..classifying import active_engine
-from ..engines import DEFAULT_ENGINE, engine_named
+from ..engines import DEFAULT_ENGINE
 from ..errors import GridlensError, WeightsError
 from ..features.device import with_runtime
 from ..features.runtime import Runtime
@@ -23,10 +22,11 @@ from ..importing import (
     read_plan,
 )
 from ..jobs.progress import SILENT, Progress
-from ..project import edits
+from ..project import edits, runs
 from ..project.relink import find_moved, missing_items
 from ..project.snapshot import Items
 from ..project.store import Project
+from ..training import running
 from .inputs import Place, Places, as_paths, find_photos
 
 
@@ -54,7 +54,7 @@ def add(
             read_plan(plan, runtime, progress, commit)
 
         try:
-            with_runtime(active_engine(opened).backbone, read, progress)
+            with_runtime(running.chosen_model(opened).engine.backbone, read, progress)
         except WeightsError as error:
             progress.notice(f"Adding without analysing. {error}")
             read(None)
@@ -96,15 +96,17 @@ def status(project: Place) -> dict[str, Any]:
             "classes": dict(zip(snapshot.class_names, snapshot.counts.tolist(), strict=True)),
             "goal": snapshot.goal,
             "missing": len(missing_items(snapshot.items)),
-            "engine": active_engine(opened).name,
+            "engine": opened.setting("engine", DEFAULT_ENGINE),
+            "run": runs.active_id(opened) or None,
+            "stale": running.is_stale_run(opened, runs.active_id(opened)),
         }
 
 
-def use_weights(folder: Place) -> None:
-    """Install the default engine's weights from a file or folder instead of downloading them."""
+def use_weights(folder: Place) -> list[str]:
+    """Install weights from a file or folder instead of downloading them. Returns their names."""
     from ..features.weights import install_weights
 
-    install_weights(engine_named(DEFAULT_ENGINE).backbone, Path(folder))
+    return [each.title for each in install_weights(Path(folder))]
 
 
 def _item_ids(items: Items, paths: list[Path]) -> list[int]:

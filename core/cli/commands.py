@@ -9,9 +9,11 @@ from pathlib import Path
 
 from .. import api
 from ..errors import counted
-from ..exchange.tables import check_table_path, predictions_table, write_table
+from ..exchange.tables import predictions_table, save_table, write_table
+from ..exchange.targets import check_target
 from ..imaging.scan import Skipped
 from .progress import TerminalProgress
+from .training import describe_run, describe_sweep, list_runs
 
 
 def classify(options: Namespace, progress: TerminalProgress) -> None:
@@ -59,9 +61,49 @@ def status(options: Namespace, _: TerminalProgress) -> None:
 
 
 def train(options: Namespace, progress: TerminalProgress) -> None:
-    model = api.train(options.project, engine=options.engine, progress=progress)
+    model = api.train(options.project, engine=options.engine, progress=progress, **_given(options))
     progress.clear()
+    for run in api.runs(options.project):
+        if run["active"]:
+            print(f"Run {run['id']}: {run['description']}", *describe_run(run), sep="\n")
     print(f"The {model.engine.name} model of {counted(len(model.classes), 'class')} is now active.")
+
+
+def sweep(options: Namespace, progress: TerminalProgress) -> None:
+    if options.csv:
+        check_target(Path(options.csv), ".csv")
+    result = api.sweep(options.project, adopt=options.adopt, progress=progress, **_given(options))
+    progress.clear()
+    if options.json:
+        print(json.dumps(result.to_dict(), indent=2))
+    else:
+        print(*describe_sweep(result), sep="\n")
+    if options.csv:
+        save_table(result.table(), Path(options.csv))
+
+
+def runs(options: Namespace, _: TerminalProgress) -> None:
+    found = api.runs(options.project)
+    if options.json:
+        print(json.dumps({"runs": found}, indent=2))
+    else:
+        print("\n".join(list_runs(found)) or "There are no runs yet.")
+
+
+def use(options: Namespace, progress: TerminalProgress) -> None:
+    model = int(options.model) if options.model.isdecimal() else options.model
+    run = api.use(options.project, model, progress=progress)
+    progress.clear()
+    print(f"{f'Run {run}' if run else 'The Instant model'} now makes the predictions.")
+
+
+def export(options: Namespace, progress: TerminalProgress) -> None:
+    result = api.export(options.project, options.out, run=options.run, progress=progress)
+    progress.clear()
+    for run in api.runs(options.project):
+        if run["active"] if options.run is None else run["id"] == options.run:
+            print(*describe_run(run), sep="\n")
+    print(result.summary())
 
 
 def evaluate(options: Namespace, progress: TerminalProgress) -> None:
@@ -84,13 +126,18 @@ def relink(options: Namespace, progress: TerminalProgress) -> None:
 
 
 def weights(options: Namespace, _: TerminalProgress) -> None:
-    api.use_weights(options.folder)
-    print("The weights are installed. Gridlens needs no network from here on.")
+    names = " and ".join(api.use_weights(options.folder))
+    print(f"The weights of {names} are installed, and need no network from here on.")
+
+
+def _given(options: Namespace) -> dict[str, object]:
+    prefix = "setting_"
+    return {k.removeprefix(prefix): v for k, v in vars(options).items() if k.startswith(prefix)}
 
 
 def _to_csv(run: Callable[[], api.Results], options: Namespace, progress: TerminalProgress) -> None:
     if not (to_stdout := options.csv in ("-", "/dev/stdout")):
-        check_table_path(Path(options.csv))  # before the long part
+        check_target(Path(options.csv), ".csv")  # before the long part
     results = run()
     _tell_skipped(results.skipped, progress)
     if noted := sum(bool(row.note) for row in results):

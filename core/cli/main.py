@@ -62,9 +62,26 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     parser.add_argument("photos", nargs="+", metavar="PHOTO")
 
     command("status", "count photos and labels").add_argument("--json", action="store_true")
-    engine_option(command("train", "fit a model, store it and make it the active one"))
+    engine_option(command("train", "fit or train a model, store it and make it the active one"))
 
-    parser = command("predict", "predict a project's photos, or other photos without adding them")
+    parser = command("sweep", "try the distillation's alphas, and run its ablation")
+    parser.add_argument("--adopt", action="store_true", help="use the best alphas from now on")
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--csv", metavar="OUT", help="also write every score to this file")
+
+    command("runs", "list training runs and sweeps").add_argument("--json", action="store_true")
+    command("use", "choose the model that makes the predictions").add_argument(
+        "model", metavar="MODEL", help="a run's number, instant, or an exported student's file"
+    )
+
+    parser = command("export", "write a model as one ONNX file")
+    parser.add_argument("what", choices=["model"])
+    parser.add_argument("out", metavar="OUT")
+    parser.add_argument("--run", type=int, metavar="N", help="not the active model; 0 is Instant")
+
+    summary = "predict a project's photos, or other photos without adding them"
+    parser = command("predict", summary, project=False)
+    parser.add_argument("project", type=Path, metavar="PROJECT_OR_ONNX")
     parser.add_argument("photos", nargs="*", metavar="PHOTOS")
     csv_options(parser)
 
@@ -84,6 +101,22 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     return top, dict(group.choices)
 
 
+def _add_settings(parser: _Parser, kind: str) -> None:
+    from ..training import TRAINERS  # slow to import, so only for the commands that train
+
+    for trainer in TRAINERS.values():
+        group = parser.add_argument_group(f"settings of {trainer.name}, all optional")
+        for option in trainer.options:
+            if option.only_for in (None, kind):
+                group.add_argument(
+                    f"--{option.name.replace('_', '-')}",
+                    dest=f"setting_{option.name}",
+                    nargs="+" if option.many else None,
+                    metavar="|".join(option.choices) or ("NAME" if option.kind is str else "N"),
+                    help=option.help,
+                )
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     multiprocessing.freeze_support()
     for stream in (sys.stdout, sys.stderr):
@@ -91,6 +124,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     words = list(sys.argv[1:] if arguments is None else arguments)
     top, parsers = _commands()
+    if words and words[0] in ("train", "sweep"):
+        _add_settings(parsers[words[0]], words[0])
     if words and words[0] in parsers:  # lets options stand between a command's paths
         options = parsers[words[0]].parse_intermixed_args(words[1:])
     else:

@@ -12,7 +12,7 @@ SUPPORT_DEVIATIONS = 1.8
 
 
 def chances(votes: Floats, sharpness: Floats) -> Floats:
-    return _softmax(_logits(votes, sharpness))
+    return softmax(_logits(votes, sharpness))
 
 
 def pair_sharpness(left_out: Floats, offsets: Floats, labels: Ints, averaging: Floats) -> Floats:
@@ -29,7 +29,7 @@ def support_limit(support: Floats, labels: Ints) -> tuple[float, float]:
     """The support below which a photo is unknown, and how much support varies."""
     if len(support) < 4:
         return -10.0, 1.0
-    spread = _spread(support - support.mean(), doubt=3)
+    spread = spread_of(support - support.mean(), doubt=3)
     # The class that fills the pool has the least support, and must not be called unknown for it.
     weakest = np.quantile([support[labels == each].mean() for each in np.unique(labels)], 0.05)
     return float(weakest) - SUPPORT_DEVIATIONS * (1 + 2 / len(support)) * spread, spread
@@ -46,7 +46,7 @@ def class_reach(codes: Floats, labels: Ints, means: Floats) -> tuple[Floats, flo
     own = labels[testable]
     ratios = squared[testable] * counts[own] / (counts[own] - 1) / variances[own]
     reaches = (variances * (1 + 1 / counts)).astype(np.float32)
-    return reaches, _spread(np.log(ratios + 0.05), doubt=8)
+    return reaches, spread_of(np.log(ratios + 0.05), doubt=8)
 
 
 def class_offsets(mean_votes: Floats, counts: Ints) -> Floats:
@@ -73,9 +73,9 @@ def _rescaled(expected: Floats, doubt: float, votes: Floats, labels: Ints) -> Fl
     # Plenty for one number; sorted, so that the choice does not follow the examples' order.
     some = np.argsort(votes[np.arange(len(labels)), labels])[:: votes.size // 20_000 + 1]
     steps = np.linspace(-1.5, 1.5, 25, dtype=np.float32)
-    trials = _softmax(np.multiply.outer(np.exp(steps), _logits(votes[some], expected)))
+    trials = softmax(np.multiply.outer(np.exp(steps), _logits(votes[some], expected)))
     fit = np.log(trials[:, np.arange(len(some)), labels[some]] + 1e-3) @ share[some]
-    return expected * np.float32(np.exp(_softmax(fit - steps**2 / (2 * doubt**2)) @ steps))
+    return expected * np.float32(np.exp(softmax(fit - steps**2 / (2 * doubt**2)) @ steps))
 
 
 def _per_pair(overall: float, votes: Floats, averaging: Floats, counts: Ints) -> Floats:
@@ -95,13 +95,13 @@ def _per_pair(overall: float, votes: Floats, averaging: Floats, counts: Ints) ->
     return np.asarray(np.where(evidence > 0, paired, 0.75 * overall), np.float32)  # untested pairs
 
 
-def _softmax(logits: Floats) -> Floats:
+def softmax(logits: Floats) -> Floats:
     raised = np.exp(logits - logits.max(axis=-1, keepdims=True))
     shares: Floats = raised / raised.sum(axis=-1, keepdims=True)
     return shares
 
 
-def _spread(deviations: Floats, doubt: int) -> float:
+def spread_of(deviations: Floats, doubt: int) -> float:
     """Their root mean square, as if `doubt` more of the usual size had been seen."""
     total = np.square(deviations).sum() + doubt * USUAL_SPREAD**2
     return float(np.sqrt(total / (len(deviations) + doubt)))

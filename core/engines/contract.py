@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from ..arrays import Floats, Ints
-from ..features.backbones import Backbone
+from ..features.backbones import AnyBackbone
 
 Arrays = Mapping[str, Floats]
 
@@ -49,7 +49,7 @@ class Engine(Protocol):
         """Raised when the engine changes, so that models stored before are not misread."""
 
     @property
-    def backbone(self) -> Backbone: ...
+    def backbone(self) -> AnyBackbone: ...
 
     @property
     def pool_limit(self) -> int:

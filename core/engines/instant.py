@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ..arrays import Floats, Ints, unit_length
-from ..features.backbones import DINOV2_SMALL, Backbone
+from ..features.backbones import DINOV2_SMALL, AnyBackbone
 from .contract import Arrays
 from .ridge_head import RidgeHead, fit_head
 
@@ -43,7 +43,7 @@ class InstantSpace:
 class InstantEngine:
     name: str = "instant"
     version: int = 1
-    backbone: Backbone = DINOV2_SMALL
+    backbone: AnyBackbone = DINOV2_SMALL
     pool_limit: int = 1536
 
     def study(self, pool: Floats) -> InstantSpace:
@@ -70,8 +70,8 @@ class InstantEngine:
 
     def _scale(self, pool: Floats) -> Floats:
         """Standardise, then give each tap its weight, so that a typical photo has length 1."""
-        taps, count = self.backbone.taps, len(pool)
-        variances = np.split(pool.var(axis=0), np.cumsum(self.backbone.tap_widths)[:-1])
+        taps, count = self.backbone.parts, len(pool)
+        variances = np.split(pool.var(axis=0), np.cumsum([tap.width for tap in taps])[:-1])
         total_weight = sum(tap.weight for tap in taps)
         scales = []
         for tap, variance in zip(taps, variances, strict=True):
@@ -85,12 +85,14 @@ class InstantEngine:
 
         It does in a catalogue of many kinds of object. Among defects of one kind it does not.
         """
-        backbone = self.backbone
-        blocks = np.repeat([tap.block for tap in backbone.taps], backbone.tap_widths)
+        taps = self.backbone.parts
+        blocks = np.repeat([tap.block for tap in taps], [tap.width for tap in taps])
         last = blocks == blocks.max()
+        if last.all():
+            return np.ones(len(last), np.float32)
         ratio = _neighbour_contrast(standard[:, last]) / _neighbour_contrast(standard[:, ~last])
-        share = sum(t.weight for t in backbone.taps if t.block == blocks.max())
-        share /= sum(tap.weight for tap in backbone.taps)
+        share = sum(t.weight for t in taps if t.block == blocks.max())
+        share /= sum(tap.weight for tap in taps)
         boost = np.clip(ratio, 1, 1.5) ** 4
         return np.asarray(
             np.sqrt(np.where(last, boost, 1) / (1 - share + share * boost)), np.float32

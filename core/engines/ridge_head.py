@@ -35,7 +35,7 @@ class _Points(NamedTuple):
 
     def votes(self, centre: Floats, metric: Floats, weights: Floats) -> Floats:
         votes = (self.inside @ weights - centre @ weights) / self.lengths(centre, metric)
-        return np.asarray(votes, np.float32)
+        return votes.astype(np.float32, copy=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class RidgeHead:
     def score(self, codes: Floats) -> Scores:
         points = _Points.of(codes, self.metric)
         votes = points.votes(self.centre, self.metric, self.weights) + self.offsets
-        backing = points.votes(np.zeros_like(self.centre), self.metric, self.support_weights)
+        backing = points.votes(0 * self.centre, self.metric, self.support_weights)
         surplus = _support(backing) - self.support_limit
         squared = points.plain[:, None] - 2 * (points.inside @ self.means.T)
         nearest = ((squared + np.vecdot(self.means, self.means)) / self.reaches).min(axis=1)

@@ -67,10 +67,7 @@ class Confusion:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval for the accuracy, which stays honest for few items."""
-        share, pull = self.accuracy, 1.96**2 / len(self.ids)
-        half = float(np.sqrt(pull * share * (1 - share) + pull**2 / 4))
-        return (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)
+        return wilson_interval(self.accuracy, len(self.ids))
 
     @property
     def confident_count(self) -> int:
@@ -126,6 +123,13 @@ class Confusion:
     def ids_behind(self, actual: int, predicted: int | None = None) -> Ints:
         chosen: Bools = self.actual == actual
         return self.ids[chosen if predicted is None else chosen & (self.predicted == predicted)]
+
+
+def wilson_interval(share: float, items: int) -> tuple[float, float]:
+    """The 95% interval for a share, which stays honest for few items."""
+    pull = 1.96**2 / items
+    half = float(np.sqrt(pull * share * (1 - share) + pull**2 / 4))
+    return (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)
 
 
 def cross_validate(

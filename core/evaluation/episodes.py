@@ -1,16 +1,19 @@
 """Few-shot episodes: a few classes, K examples of each, and queries that the head has not seen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, unit_length
 from ..engines.contract import Space
 from ..errors import GridlensError
 from ..jobs.progress import SILENT, Progress
 
 QUERIES = 15
+
+# From examples' codes, their labels and queries' codes to a score for each query and class.
+Classifier = Callable[[Floats, Ints, Floats], Floats]
 
 
 class Episode(NamedTuple):
@@ -52,8 +55,18 @@ def draw_episodes(
         )
 
 
+def head_of(space: Space) -> Classifier:
+    return lambda examples, labels, queries: space.fit(examples, labels).score(queries).chances
+
+
+def nearest_mean(examples: Floats, labels: Ints, queries: Floats) -> Floats:
+    """The simple classifier for frozen features. It uses nothing but the episode's examples."""
+    sums = examples.reshape(labels[-1] + 1, -1, examples.shape[1]).sum(axis=1)
+    return queries @ unit_length(sums).T
+
+
 def score_episodes(
-    space: Space,
+    classify: Classifier,
     codes: Floats,
     labels: Ints,
     ways: int,
@@ -65,9 +78,8 @@ def score_episodes(
     accuracies: list[float] = []
     for episode in draw_episodes(labels, ways, shots, count, seed):
         progress.update(f"{shots}-shot episodes", len(accuracies), count)
-        head = space.fit(codes[episode.examples], episode.example_labels)
-        guesses = head.score(codes[episode.queries]).chances.argmax(axis=1)
-        accuracies.append(float((guesses == episode.query_labels).mean()))
+        scores = classify(codes[episode.examples], episode.example_labels, codes[episode.queries])
+        accuracies.append(float((scores.argmax(axis=1) == episode.query_labels).mean()))
     classes = _large_classes(labels, shots)
     return EpisodeScore(
         ways=min(ways, len(classes)),

@@ -1,6 +1,7 @@
 """The pretrained networks that Gridlens reads features from. Importing this loads none of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from blake3 import blake3
@@ -18,14 +19,28 @@ class Tap(NamedTuple):
     weight: float
 
 
+class Part(NamedTuple):
+    """A run of columns in a feature vector: its block, its length and its share."""
+
+    block: int
+    width: int
+    weight: float
+
+
 @dataclass(frozen=True)
-class Backbone:
-    """A vision transformer and how it is read. Cached features are keyed by every field."""
+class Pretrained:
+    """Published weights. `fingerprint` pins them."""
 
     title: str
     timm_name: str
     fingerprint: str
     megabytes: int
+
+
+@dataclass(frozen=True)
+class Backbone(Pretrained):
+    """A vision transformer and how it is read. Cached features are keyed by every field."""
+
     width: int
     side: int
     thin_after: int
@@ -36,12 +51,36 @@ class Backbone:
         return blake3(f"{READING_VERSION}{self!r}".encode()).hexdigest(6)
 
     @property
-    def tap_widths(self) -> list[int]:
-        return [self.width * (4 if tap.statistic == "neuron_peak" else 1) for tap in self.taps]
+    def parts(self) -> list[Part]:
+        return [
+            Part(block, self.width * (4 if statistic == "neuron_peak" else 1), weight)
+            for block, statistic, weight in self.taps
+        ]
 
     @property
     def feature_count(self) -> int:
-        return sum(self.tap_widths)
+        return sum(part.width for part in self.parts)
+
+
+@dataclass(frozen=True)
+class OnnxBackbone:
+    """A network that came out of training, as an ONNX graph from `pixels` to `features`."""
+
+    title: str
+    side: int
+    feature_count: int
+    graph: bytes = field(repr=False)
+
+    @cached_property
+    def key(self) -> str:
+        return blake3(f"{READING_VERSION}".encode() + self.graph).hexdigest(12)
+
+    @property
+    def parts(self) -> list[Part]:
+        return [Part(1, self.feature_count, 1)]
+
+
+AnyBackbone = Backbone | OnnxBackbone
 
 
 DINOV2_SMALL = Backbone(
@@ -65,3 +104,10 @@ DINOV2_SMALL = Backbone(
         Tap(12, "centre_mean", 3),
     ),
 )
+MOBILENET = Pretrained(
+    title="MobileNetV3",
+    timm_name="mobilenetv3_large_100.ra_in1k",
+    fingerprint="5f040432b43d86dc8c91286247124924",
+    megabytes=22,
+)
+PRETRAINED = (DINOV2_SMALL, MOBILENET)

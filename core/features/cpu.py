@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Pixels
 from ..jobs.progress import Progress
-from .backbones import Backbone
+from .backbones import AnyBackbone, Backbone, OnnxBackbone
 from .runtime import Device, prepared_paths
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
@@ -17,17 +17,20 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()
 
 
+def open_graph(graph: Path | bytes) -> Any:
+    """An inference session on one core: cores each take a photo, from decoding to features."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
 class CpuRuntime:
     batch = 1  # dynamic int8 scales by the whole batch, which would tie a photo to its neighbours
 
-    def __init__(self, backbone: Backbone, path: Path, precision: str) -> None:
+    def __init__(self, backbone: AnyBackbone, graph: Path | bytes, precision: str) -> None:
         self.backbone, self.device = backbone, Device("CPU", precision)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # cores each take a photo, from decoding to features
-        options.log_severity_level = 4
-        self._session: Any = onnxruntime.InferenceSession(
-            str(path), options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_graph(graph)
 
     def embed(self, pixels: Pixels) -> Floats:
         rows = [self._session.run(None, {"pixels": photo[None]})[0] for photo in pixels]
@@ -45,7 +48,9 @@ def prepared_runtime(backbone: Backbone) -> CpuRuntime | None:
     return None
 
 
-def cpu_runtime(backbone: Backbone, progress: Progress) -> CpuRuntime:
+def cpu_runtime(backbone: AnyBackbone, progress: Progress) -> CpuRuntime:
+    if isinstance(backbone, OnnxBackbone):
+        return CpuRuntime(backbone, backbone.graph, "fp32")
     if runtime := prepared_runtime(backbone):
         return runtime
     from .weights import load_weights

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from ..errors import GpuUnusable, GridlensError
 from ..jobs.progress import SILENT, Progress
-from .backbones import Backbone
+from .backbones import AnyBackbone, Backbone
 from .runtime import Runtime
 
 Result = TypeVar("Result")
 
-_loaded: dict[Backbone, Runtime] = {}
+_loaded: dict[AnyBackbone, Runtime] = {}
 
 
 def gpu_vendor() -> str | None:
@@ -28,25 +28,26 @@ def gpu_vendor() -> str | None:
     return "nvidia" if shutil.which("nvidia-smi") else None
 
 
-def runtime_for(backbone: Backbone, progress: Progress = SILENT) -> Runtime:
+def runtime_for(backbone: AnyBackbone, progress: Progress = SILENT) -> Runtime:
     """Loaded once per process. The first use on a computer downloads and prepares the network."""
     if backbone not in _loaded:
         try:
-            vendor = gpu_vendor()
-            _loaded[backbone] = (
-                _gpu(backbone, vendor, progress) if vendor else _cpu(backbone, progress)
-            )
+            # A student is so small that a GPU would only wait for the photos to be decoded.
+            if isinstance(backbone, Backbone) and (vendor := gpu_vendor()):
+                _loaded[backbone] = _gpu(backbone, vendor, progress)
+            else:
+                _loaded[backbone] = _cpu(backbone, progress)
         except GpuUnusable as error:
             _fall_back(backbone, error, progress)
     return _loaded[backbone]
 
 
-def loaded_runtime(backbone: Backbone) -> Runtime | None:
+def loaded_runtime(backbone: AnyBackbone) -> Runtime | None:
     return _loaded.get(backbone)
 
 
 def with_runtime(
-    backbone: Backbone, work: Callable[[Runtime], Result], progress: Progress = SILENT
+    backbone: AnyBackbone, work: Callable[[Runtime], Result], progress: Progress = SILENT
 ) -> Result:
     """Run `work`, and run it again on the CPU if the GPU gives out part-way."""
     try:
@@ -65,13 +66,13 @@ def _gpu(backbone: Backbone, vendor: str, progress: Progress) -> Runtime:
     return TorchRuntime(backbone, load_weights(backbone, progress), target)
 
 
-def _cpu(backbone: Backbone, progress: Progress) -> Runtime:
+def _cpu(backbone: AnyBackbone, progress: Progress) -> Runtime:
     from .cpu import cpu_runtime
 
     return cpu_runtime(backbone, progress)
 
 
-def _fall_back(backbone: Backbone, error: GpuUnusable, progress: Progress) -> None:
+def _fall_back(backbone: AnyBackbone, error: GpuUnusable, progress: Progress) -> None:
     progress.notice(f"Using the CPU. {error}")
     runtime = _cpu(backbone, progress)
     runtime.device = runtime.device._replace(fallback=str(error))

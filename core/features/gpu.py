@@ -17,14 +17,14 @@ class TorchRuntime:
 
     def __init__(self, backbone: Backbone, weights: dict[str, Floats], target: str) -> None:
         """Raises `GpuUnusable` unless `target` reproduces the CPU's full-precision features."""
-        network, probes = FeatureNetwork(backbone, weights), probe_pixels(backbone)
+        network, probes = FeatureNetwork(backbone, weights), probe_pixels(backbone.side)
         exact = network(torch.from_numpy(probes)).numpy()
         self.backbone, self._target, self._busy = backbone, target, threading.Lock()
         try:
             name = torch.cuda.get_device_name() if target == "cuda" else "Apple GPU"
             self._network = network.to(target)
         except RuntimeError as error:
-            raise _failed(error) from error
+            raise gpu_failure(error) from error
         self.device = Device(name, "fp16")
         if not is_faithful(self.embed(probes), exact):
             raise GpuUnusable(f"{name} gives wrong results in half precision. Update its driver.")
@@ -35,7 +35,7 @@ class TorchRuntime:
                 features = self._network(torch.from_numpy(pixels).to(self._target))
                 return np.asarray(features.float().cpu())
         except RuntimeError as error:
-            raise _failed(error) from error
+            raise gpu_failure(error) from error
 
 
 def usable_target(vendor: str) -> str:
@@ -54,6 +54,6 @@ def usable_target(vendor: str) -> str:
     return "cuda"
 
 
-def _failed(error: RuntimeError) -> GpuUnusable:
+def gpu_failure(error: RuntimeError) -> GpuUnusable:
     cause = str(error).strip().partition("\n")[0]
     return GpuUnusable(f"The GPU failed ({cause}). Close other programs, or update its driver.")

@@ -15,12 +15,12 @@ from ..imaging.photo import Photo, file_stamp
 from ..imaging.scan import Skipped
 from ..jobs.progress import Progress, map_ahead
 from . import cache
-from .backbones import READING_VERSION, Backbone
+from .backbones import READING_VERSION, AnyBackbone
 from .runtime import Runtime, feature_key, network_input
 
 PREVIEW = f"preview-{READING_VERSION}"
 _SIZE = "size"
-_LEAST_SIDE = 224
+LEAST_SIDE = 224
 _BATCH_SECONDS = 0.4
 
 Entry = tuple[str, str, bytes]
@@ -31,7 +31,7 @@ Outcome = tuple[Path, Photo | Skipped]
 class FeatureStore:
     """The cached features of one backbone at one precision."""
 
-    backbone: Backbone
+    backbone: AnyBackbone
     precision: str
 
     @classmethod
@@ -94,12 +94,12 @@ def read_photos(
         if known_size and not wants_features and not wants_preview:
             width, height = json.loads(known_size)
             return Photo(str(path), digest, len(data), width, height, modified)
-        image, width, height = decode(data, _LEAST_SIDE)
+        image, width, height = decode(data, LEAST_SIDE)
         entries.append((_SIZE, digest, json.dumps([width, height]).encode()))
         if wants_preview:
             entries.append((PREVIEW, digest, preview(image)))
         if runtime and wants_features:
-            inputs[digest] = network_input(image, runtime.backbone)
+            inputs[digest] = network_input(image, runtime.backbone.side)
         return Photo(str(path), digest, len(data), width, height, modified)
 
     step = "Analysing photos" if runtime else "Reading photos"
@@ -120,7 +120,7 @@ def read_photos(
 
 def read_copy(digest: str, jpeg: bytes, runtime: Runtime) -> None:
     """Cache a reduced copy's features under the hash of the photo that it stands for."""
-    pixels = network_input(decode(jpeg, _LEAST_SIDE).image, runtime.backbone)
+    pixels = network_input(decode(jpeg, LEAST_SIDE).image, runtime.backbone.side)
     cache.store(_embedded(runtime, FeatureStore.of(runtime).copy_key, {digest: pixels}))
 
 

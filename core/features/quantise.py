@@ -24,21 +24,12 @@ def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
     """Write the prepared network and return its precision. Uses `weights` up."""
     from onnxruntime.quantization import QuantType, quantize_dynamic  # after cpu has muted it
 
-    network, probes = FeatureNetwork(backbone, weights), probe_pixels(backbone)
+    network, probes = FeatureNetwork(backbone, weights), probe_pixels(backbone.side)
     exact = network(torch.from_numpy(probes)).numpy()
     _ready_for_rounding(network, torch.from_numpy(probes))
     with writing(cache_folder()), tempfile.TemporaryDirectory() as folder, _quietly():
         paths = {precision: Path(folder, f"{precision}.onnx") for precision in CPU_PRECISIONS}
-        torch.onnx.export(
-            network,
-            (torch.from_numpy(probes[:1]),),
-            paths["fp32"],
-            input_names=["pixels"],
-            output_names=["features"],
-            opset_version=20,
-            external_data=False,
-            verbose=False,
-        )
+        paths["fp32"].write_bytes(network_graph(network, backbone.side))
         del network
         weights.clear()  # the quantiser needs the room
         gc.collect()
@@ -58,6 +49,21 @@ def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
         with replacing(prepared_paths(backbone)[precision]) as scratch:
             shutil.copyfile(path, scratch)
     return precision
+
+
+def network_graph(network: torch.nn.Module, side: int) -> bytes:
+    """An ONNX graph from one photo's `pixels` to its `features`."""
+    with _quietly():
+        program = torch.onnx.export(
+            network,
+            (torch.zeros(1, side, side, 3, dtype=torch.uint8),),
+            input_names=["pixels"],
+            output_names=["features"],
+            opset_version=20,
+            verbose=False,
+        )
+    assert program is not None
+    return bytes(program.model_proto.SerializeToString())
 
 
 def _ready_for_rounding(network: FeatureNetwork, probes: torch.Tensor) -> None:
@@ -92,9 +98,10 @@ def _ready_for_rounding(network: FeatureNetwork, probes: torch.Tensor) -> None:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """The exporter's and the quantiser's advice is for developers."""
+    before = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     finally:
-        logging.disable(logging.NOTSET)
+        logging.disable(before)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from ..arrays import Floats, Pixels
 from ..folders import cache_folder
-from .backbones import Backbone
+from .backbones import AnyBackbone, Backbone
 
 MAX_DRIFT = 0.15
 CPU_PRECISIONS = ("int8", "int7", "fp32")  # fastest first
@@ -23,15 +23,17 @@ class Device(NamedTuple):
 
 
 class Runtime(Protocol):
-    backbone: Backbone
     device: Device
     batch: int
+
+    @property
+    def backbone(self) -> AnyBackbone: ...
 
     def embed(self, pixels: Pixels) -> Floats:
         """Safe to call from several threads. A row never depends on the rest of its batch."""
 
 
-def feature_key(backbone: Backbone, precision: str) -> str:
+def feature_key(backbone: AnyBackbone, precision: str) -> str:
     """Names what made a feature vector. Vectors with different keys are never mixed."""
     return f"{backbone.key}-{precision}"
 
@@ -41,16 +43,16 @@ def prepared_paths(backbone: Backbone) -> dict[str, Path]:
     return {each: cache_folder() / f"{feature_key(backbone, each)}.onnx" for each in CPU_PRECISIONS}
 
 
-def network_input(image: Image.Image, backbone: Backbone) -> Pixels:
+def network_input(image: Image.Image, side: int) -> Pixels:
     """The whole picture, squeezed square: a crop would cut the ends off a long insulator."""
-    return np.asarray(image.resize((backbone.side, backbone.side), Image.Resampling.BICUBIC))
+    return np.asarray(image.resize((side, side), Image.Resampling.BICUBIC))
 
 
-def probe_pixels(backbone: Backbone) -> Pixels:
+def probe_pixels(side: int) -> Pixels:
     from gridlens.resources import sample
 
     kinds = (*sample.CLASSES, *sample.STRANGERS)
-    return np.stack([network_input(sample.draw(k, n), backbone) for n, k in enumerate(kinds)])
+    return np.stack([network_input(sample.draw(k, n), side) for n, k in enumerate(kinds)])
 
 
 def is_faithful(fast: Floats, exact: Floats) -> bool:

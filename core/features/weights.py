@@ -15,53 +15,68 @@ from ..arrays import Floats
 from ..errors import Cancelled, WeightsError, writing
 from ..folders import data_folder, replacing
 from ..jobs.progress import SILENT, Progress
-from .backbones import Backbone
+from .backbones import PRETRAINED, Pretrained
 
 FILE_NAME = "model.safetensors"
 
 
-def load_weights(backbone: Backbone, progress: Progress = SILENT) -> dict[str, Floats]:
+def load_weights(backbone: Pretrained, progress: Progress = SILENT) -> dict[str, Floats]:
     """From a picked folder's copy, else from the Hugging Face cache, else by download."""
     if tensors := _read(_installed(backbone), backbone):
         return tensors
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    os.environ["HF_HUB_DISABLE_XET"] = "1"  # its transfers cannot be cancelled from Python
-    from huggingface_hub import try_to_load_from_cache
-
-    cached = try_to_load_from_cache(f"timm/{backbone.timm_name}", FILE_NAME)
-    if isinstance(cached, str) and (tensors := _read(Path(cached), backbone)):
+    cached = _cached(backbone)
+    if cached and (tensors := _read(cached, backbone)):
         return tensors
-    if tensors := _read(_download(backbone, progress, again=isinstance(cached, str)), backbone):
+    if tensors := _read(_download(backbone, progress, again=bool(cached)), backbone):
         return tensors
     raise WeightsError(f"The download of {backbone.title} arrived damaged. {_advice(backbone)}")
 
 
-def install_weights(backbone: Backbone, source: Path) -> None:
-    """Copy the weights from a file or folder, so that the USB stick can be pulled afterwards."""
+def is_on_disk(backbone: Pretrained) -> bool:
+    return _installed(backbone).exists() or _cached(backbone) is not None
+
+
+def install_weights(source: Path) -> list[Pretrained]:
+    """Copy all known weights from a file or folder, so that the USB stick can be pulled."""
+    found = []
     for path in [source] if source.is_file() else sorted(source.rglob("*.safetensors")):
-        if tensors := _read(path, backbone):
-            with replacing(_installed(backbone)) as scratch:
-                save_file(tensors, scratch)
-            return
-    raise WeightsError(
-        f"{source} holds no whole copy of the {backbone.title} weights. "
-        f"Put {_address(backbone)} there and try again."
-    )
+        for backbone in PRETRAINED:
+            if backbone not in found and (tensors := _read(path, backbone)):
+                with replacing(_installed(backbone)) as scratch:
+                    save_file(tensors, scratch)
+                found.append(backbone)
+    if not found:
+        wanted = ", or ".join(f"{_address(each)} ({each.title})" for each in PRETRAINED)
+        raise WeightsError(
+            f"{source} holds no whole copy of weights that Gridlens uses. "
+            f"Put {wanted} there and try again."
+        )
+    return found
 
 
 def fingerprint(tensors: dict[str, Floats]) -> str:
     """Taken in half precision, so that a half-size copy of the same weights passes too."""
     digest = blake3()
     for name in sorted(tensors):
-        digest.update(name.encode() + tensors[name].astype(np.float16).tobytes())
+        if tensors[name].dtype.kind == "f":  # the rest only count batches
+            digest.update(name.encode() + tensors[name].astype(np.float16).tobytes())
     return digest.hexdigest(16)
 
 
-def _installed(backbone: Backbone) -> Path:
+def _installed(backbone: Pretrained) -> Path:
     return data_folder() / "weights" / f"{backbone.timm_name}.safetensors"
 
 
-def _read(path: Path, backbone: Backbone) -> dict[str, Floats] | None:
+def _cached(backbone: Pretrained) -> Path | None:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    os.environ["HF_HUB_DISABLE_XET"] = "1"  # its transfers cannot be cancelled from Python
+    from huggingface_hub import try_to_load_from_cache
+
+    found = try_to_load_from_cache(f"timm/{backbone.timm_name}", FILE_NAME)
+    return Path(found) if isinstance(found, str) else None
+
+
+def _read(path: Path, backbone: Pretrained) -> dict[str, Floats] | None:
     try:
         if path.stat().st_size > 2e6 * backbone.megabytes:
             return None
@@ -71,7 +86,7 @@ def _read(path: Path, backbone: Backbone) -> dict[str, Floats] | None:
     return tensors if fingerprint(tensors) == backbone.fingerprint else None
 
 
-def _download(backbone: Backbone, progress: Progress, again: bool) -> Path:
+def _download(backbone: Pretrained, progress: Progress, again: bool) -> Path:
     from huggingface_hub import constants, hf_hub_download
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
@@ -108,11 +123,11 @@ def _download(backbone: Backbone, progress: Progress, again: bool) -> Path:
     return Path(path)
 
 
-def _address(backbone: Backbone) -> str:
+def _address(backbone: Pretrained) -> str:
     return f"{FILE_NAME} from huggingface.co/timm/{backbone.timm_name}"
 
 
-def _advice(backbone: Backbone) -> str:
+def _advice(backbone: Pretrained) -> str:
     return (
         f"Connect to the internet and try again, or bring {_address(backbone)} and choose its "
         "folder in the window or with `gridlens-cli weights FOLDER`."

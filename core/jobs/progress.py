@@ -13,11 +13,16 @@ Out = TypeVar("Out")
 class Progress:
     """Reports nothing; subclasses show progress, and may raise `Cancelled` from `update`."""
 
+    stopping = False  # training then ends early, and keeps its best so far
+
     def update(self, step: str, done: int = 0, total: int = 0) -> None:
         """`done` of `total` units of `step` are finished. A total of 0 means not known."""
 
     def notice(self, message: str) -> None:
         """Something the user should know that does not stop the work."""
+
+    def deliver(self, part: object) -> None:
+        """A partial result, such as the curves so far."""
 
 
 SILENT = Progress()

@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from ..errors import Cancelled, GridlensError
+from ..errors import Cancelled, GridlensError, WorkerEnded
 from .progress import Progress
 
 _CANCEL_GRACE_SECONDS = 2.0
@@ -40,6 +40,9 @@ class JobProgress(Progress):
             self._step, self._reported = step, now
             self.send("progress", (step, done, total))
 
+    def notice(self, message: str) -> None:
+        self.send("notice", message)
+
     def deliver(self, part: object) -> None:
         self.send("part", part)
 
@@ -61,11 +64,14 @@ class Job:
     on_done: Callable[[Any], None] = _ignore
     on_error: Callable[[GridlensError], None] = _ignore
     on_part: Callable[[Any], None] = _ignore
+    on_notice: Callable[[str], None] = _ignore
     heavy: bool = False  # ends its process afterwards, since imported libraries never unload
+    precious: bool = False  # Cancel would throw away long work
     step: str = ""  # until the job first reports
     done: int = 0
     total: int = 0
     cancelled_at: float | None = None
+    stopping: bool = False  # asks the task to finish early; unlike Cancel, it still gives a result
     _step_began: tuple[float, int] = field(default_factory=lambda: (time.monotonic(), 0))
 
     def cancel(self) -> None:
@@ -77,9 +83,12 @@ class Job:
         self.step, self.done, self.total = step, done, total
 
     @property
+    def seconds_in_step(self) -> float:
+        return time.monotonic() - self._step_began[0] if self.step else 0
+
+    @property
     def seconds_left(self) -> float | None:
-        began, done_then = self._step_began
-        elapsed = time.monotonic() - began
+        done_then, elapsed = self._step_began[1], self.seconds_in_step
         if self.done <= done_then or elapsed < 1:
             return None
         return elapsed / (self.done - done_then) * (self.total - self.done)
@@ -88,8 +97,14 @@ class Job:
 class Worker:
     """A queue of jobs. The process starts on demand, and again after it dies."""
 
-    def __init__(self, on_change: Callable[[], None], idle_seconds: float | None = None) -> None:
-        """With `idle_seconds`, an unused process ends and gives its memory back."""
+    def __init__(
+        self, on_change: Callable[[], None], idle_seconds: float | None = None, politeness: int = 5
+    ) -> None:
+        """With `idle_seconds`, an unused process ends and gives its memory back.
+
+        The higher its `politeness`, the sooner it gives way to the window and to other workers.
+        """
+        self._politeness = politeness
         self.jobs: list[Job] = []
         self._on_change = on_change
         self._idle_seconds = idle_seconds
@@ -151,15 +166,15 @@ class Worker:
         try:
             pipe = self._living_pipe()
             pipe.send(job.task)
-            told_to_stop = False
+            told = ""
             while True:
                 overdue = time.monotonic() - _CANCEL_GRACE_SECONDS
                 if self._closing or (job.cancelled_at and job.cancelled_at < overdue):
                     self._end_child()
                     raise Cancelled("Cancelled.")
-                if job.cancelled_at and not told_to_stop:
-                    pipe.send(None)
-                    told_to_stop = True
+                order = "cancelled" if job.cancelled_at else "stopping" if job.stopping else ""
+                if order != told:
+                    pipe.send(told := order)
                 if not pipe.poll(0.05):
                     continue
                 match pipe.recv():
@@ -168,6 +183,8 @@ class Worker:
                         self._on_change()
                     case "part", part:
                         self._call(job.on_part, part)
+                    case "notice", message:
+                        self._call(job.on_notice, message)
                     case "done", result:
                         return result
                     case "failed", error:
@@ -178,7 +195,7 @@ class Worker:
                         raise GridlensError(f"“{job.title}” failed unexpectedly: {cause}")
         except (EOFError, OSError) as error:
             self._end_child()
-            raise GridlensError(
+            raise WorkerEnded(
                 f"“{job.title}” stopped because the background process ended, perhaps for lack "
                 "of memory. Your labels are safe. Close other programs and try again."
             ) from error
@@ -188,7 +205,7 @@ class Worker:
             self._end_child()
             context = multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            process = context.Process(target=_serve, args=(theirs, self._politeness), daemon=True)
             process.start()
             theirs.close()
             self._child = process, ours
@@ -203,10 +220,13 @@ class Worker:
             pipe.close()
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, politeness: int) -> None:
+    from tqdm import tqdm
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(AttributeError, OSError):
-        os.nice(5)  # the window comes first; Windows has no nice()
+        os.nice(politeness)  # Windows has no nice()
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
     tasks: queue.SimpleQueue[tuple[Callable[[JobProgress], object], JobProgress]]
     tasks = queue.SimpleQueue()
 
@@ -214,8 +234,8 @@ def _serve(pipe: Connection) -> None:
         progress = JobProgress(pipe)
         try:
             while True:
-                if (task := pipe.recv()) is None:
-                    progress.cancelled = True
+                if isinstance(task := pipe.recv(), str):
+                    setattr(progress, task, True)
                 else:
                     progress = JobProgress(pipe)
                     tasks.put((task, progress))

@@ -42,6 +42,19 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             fingerprint TEXT NOT NULL,
             arrays BLOB NOT NULL)""",
     ),
+    (
+        # The model comes last, so that listing the runs does not read it.
+        """CREATE TABLE runs (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            token TEXT NOT NULL,
+            engine TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            state TEXT NOT NULL,
+            started TEXT NOT NULL,
+            settings TEXT NOT NULL,
+            report TEXT NOT NULL,
+            model BLOB)""",
+    ),
 )
 FORMAT = len(MIGRATIONS)
 

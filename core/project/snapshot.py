@@ -37,6 +37,10 @@ class Items:
         return [photo.hash for photo in self.photos]
 
     @cached_property
+    def hash_numbers(self) -> Ints:
+        return np.array([int(each[-15:], 16) for each in self.hashes], np.int64)
+
+    @cached_property
     def name_ranks(self) -> Ints:
         keys = [natural_key(photo.name) for photo in self.photos]
         return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
@@ -81,6 +85,22 @@ class Snapshot:
         """Examples per class."""
         return np.bincount(self.labels[self.example_rows], minlength=len(self.classes))
 
+    @cached_property
+    def class_ids(self) -> Ints:
+        """Each item's class id, or -1."""
+        return np.array([*(each.id for each in self.classes), -1])[self.labels]
+
+    @cached_property
+    def label_version(self) -> str:
+        """Changes when any photo's class does, but not when a class is only renamed."""
+        rows = self.example_rows
+        return _digest(self.items.hash_numbers[rows] * (2 * self.class_ids[rows] + 1))
+
+    @property
+    def data_version(self) -> str:
+        """Names the photos and their labels, whatever their order and place."""
+        return f"{_digest(self.items.hash_numbers)}-{self.label_version}"
+
     @property
     def class_names(self) -> list[str]:
         return [each.name for each in self.classes]
@@ -92,8 +112,9 @@ class Snapshot:
 
     def rows_changed_since(self, earlier: "Snapshot") -> Ints:
         """Items that are new, or whose class is another."""
-        now, before = (
-            np.array([*(each.id for each in one.classes), -1])[one.labels]
-            for one in (self, earlier)
-        )
-        return np.flatnonzero(now != np.append(before, -2)[earlier.items.rows_of(self.items.ids)])
+        before = np.append(earlier.class_ids, -2)[earlier.items.rows_of(self.items.ids)]
+        return np.flatnonzero(self.class_ids != before)
+
+
+def _digest(numbers: Ints) -> str:
+    return f"{int(numbers.sum()) % 16**10:010x}"  # the sum may wrap, which does no harm

@@ -144,7 +144,7 @@ class Project:
     def store_active_model(self, engine: str, model: StoredModel) -> None:
         with self.transaction() as db:
             db.execute("INSERT OR REPLACE INTO models VALUES (?, ?, ?)", (engine, *model))
-            put_setting(db, "engine", engine)
+            put_active(db, engine)
 
     def _upgrade(self, version: int, opened: ExitStack) -> None:
         if self.read_only:  # bring a copy up to date instead
@@ -241,6 +241,12 @@ def put_setting(db: sqlite3.Connection, name: str, value: str | bytes) -> None:
         "ON CONFLICT (name) DO UPDATE SET value = excluded.value",
         (name, value),
     )
+
+
+def put_active(db: sqlite3.Connection, engine: str, run_id: int = 0) -> None:
+    """Choose what makes the predictions: a run's model, or with 0 an engine that needs no run."""
+    put_setting(db, "engine", engine)
+    put_setting(db, "run", str(run_id))
 
 
 def _connect(path: str | Path) -> sqlite3.Connection:

@@ -8,9 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..chosen import Chosen
 from ..engines.pool import Pool
 from ..predictions import Examples, Prediction, Status, Verdicts, prediction_rows
+from ..project.runs import Run
 from ..project.snapshot import UNLABELLED, Class, Snapshot
+from ..training.running import is_stale
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,7 @@ class Fit:
     rows: Ints
     examples: Examples
     verdicts: Verdicts
+    chosen: Chosen
 
     @cached_property
     def example_directions(self) -> Floats:
@@ -56,6 +60,17 @@ class Board:
     snapshot: Snapshot = field(default_factory=Snapshot)
     fit: Fit | None = None
     missing: frozenset[int] = frozenset()
+    runs: tuple[Run, ...] = ()
+    active_id: int = 0
+
+    @property
+    def active_run(self) -> Run | None:
+        """The run whose model predicts; None while the Instant engine does."""
+        return next((run for run in self.runs if run.id == self.active_id), None)
+
+    @property
+    def is_stale(self) -> bool:
+        return (run := self.active_run) is not None and is_stale(run, self.snapshot)
 
     @cached_property
     def verdicts(self) -> Verdicts:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..engines.contract import Engine
+from ..chosen import Chosen
 from ..engines.pool import Pool, build_pool
 from ..features.pipeline import FeatureStore
 from ..predictions import Examples, Verdicts
@@ -13,8 +13,8 @@ from .board import Fit
 class LiveModel:
     """Keeps the pool between edits, so that a change of labels only refits the head."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, chosen: Chosen) -> None:
+        self.chosen = chosen
         self._pool: Pool | None = None
         self._rows = np.empty(0, np.int64)
         self._built_for: tuple[FeatureStore, Items, int, bool] | None = None
@@ -27,7 +27,9 @@ class LiveModel:
         items = snapshot.items
         if self._built_for != (store, items, arrivals, settled):
             earlier = self._pool if self._built_for and self._built_for[0] == store else None
-            self._pool = build_pool(self._engine, store, items.hashes, earlier, settled=settled)
+            self._pool = build_pool(
+                self.chosen.engine, store, items.hashes, earlier, settled=settled
+            )
             self._built_for = store, items, arrivals, settled
             if self._pool:
                 self._rows = self._pool.rows_of(items.hashes)
@@ -37,10 +39,10 @@ class LiveModel:
         if last and last.pool is pool and last.snapshot is snapshot:
             return last
         examples = Examples.among(self._rows, snapshot.labels)
-        if len(examples.classes) < 2:
-            verdicts = Verdicts.pending(len(items))
+        if self.chosen.head or len(examples.classes) >= 2:
+            head, classes = self.chosen.fit(snapshot, pool, examples)
+            verdicts = Verdicts.of(head, pool.codes).arranged(self._rows, classes)
         else:
-            verdicts = Verdicts.of(examples.fit(pool), pool.codes)
-            verdicts = verdicts.arranged(self._rows, examples.classes)
-        self._last = Fit(snapshot, pool, self._rows, examples, verdicts)
+            verdicts = Verdicts.pending(len(items))
+        self._last = Fit(snapshot, pool, self._rows, examples, verdicts, self.chosen)
         return self._last

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Pixels
+from ..classifying import reduced_copies
 from ..errors import PhotoError
 from ..features import cache
 from ..features.pipeline import PREVIEW
@@ -19,9 +20,9 @@ _VIEWING_SIDE = 1400
 def previews(project: Path, hashes: Sequence[str]) -> dict[str, bytes]:
     """JPEGs from the cache, else from the project's copies of its examples."""
     found = cache.fetch(PREVIEW, hashes)
-    if rest := [each for each in hashes if each not in found]:
+    if rest := [each for each in hashes if each not in found]:  # only then is the project opened
         with Project(project, edit=False) as opened:
-            found |= {each: jpeg for each in rest if (jpeg := opened.reduced_copy(each))}
+            found |= reduced_copies(opened, rest)
     return found
 
 

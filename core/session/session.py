@@ -7,59 +7,53 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Protocol
+from typing import Any, Concatenate, ParamSpec
 
-from ..classifying import active_engine
+from ..chosen import Chosen
+from ..engines import DEFAULT_ENGINE, ENGINES
+from ..engines.contract import Engine
 from ..errors import Cancelled, GridlensError, WeightsError, counted
 from ..evaluation.confusion import Confusion
 from ..evaluation.similarity_map import SimilarityMap
 from ..exchange.tables import predictions_table, save_table
+from ..exporting import Export
 from ..features.pipeline import FeatureStore
 from ..features.runtime import Device
-from ..importing import Batch, Importer, ImportPlan, ImportReport, keep_example_copies
+from ..importing import Batch, Importer, ImportPlan, keep_example_copies
 from ..jobs.worker import Job, Worker
 from ..predictions import Status
-from ..project import edits
+from ..project import edits, runs
 from ..project.relink import find_moved
 from ..project.store import Project
+from ..training import running
 from . import tasks
+from .assessment import Assessment
 from .board import Board
+from .listener import Listener, Retry
 from .live import LiveModel
+from .training import Training
 
 Arguments = ParamSpec("Arguments")
-Retry = Callable[[], None] | None
 
 _IMPORT = "Add photos"
 log = logging.getLogger(__name__)
 
 
-class Listener(Protocol):
-    """Called from background threads."""
-
-    def on_board(self) -> None: ...
-
-    def on_jobs(self) -> None: ...
-
-    def on_import(self, report: ImportReport) -> None: ...
-
-    def on_notice(self, message: str) -> None: ...
-
-    def on_failure(self, error: GridlensError, retry: Retry) -> None: ...
-
-
 class Session:
     """Edits commit in order on one thread and predictions refresh on another.
 
-    One worker reads photos. The other takes slower jobs, so that new photos never wait for them.
+    One worker reads photos. Others train and take slower jobs, so new photos never wait for them.
     """
 
     def __init__(self, project: Project, listener: Listener) -> None:
         self.path, self.read_only = project.path, project.read_only
-        self.engine = active_engine(project)
-        self.board = Board(project.snapshot())
         self.device: Device | None = None
         self._project, self._listener = project, listener
-        self._live = LiveModel(self.engine)
+        self._live = LiveModel(self._active_model())
+        self.board = Board(
+            project.snapshot(), runs=runs.all_runs(project), active_id=self._live.chosen.run_id
+        )
+        self._precisions: dict[str, str] = {}
         self._arrivals, self._readers = 0, 0
         self._closing = False
         self._publishing = threading.Lock()
@@ -67,13 +61,19 @@ class Session:
         self._predictor = ThreadPoolExecutor(1, "predictor")
         self.photo_worker = Worker(listener.on_jobs)
         self.slow_worker = Worker(listener.on_jobs, idle_seconds=20)
-        if not tasks.is_prepared(self.engine.backbone):
-            self.prepare_model()
-        self.check_photos()
+        on_editor = partial(self._later, self._editor)
+        self.training = Training(project, listener, on_editor, self._runs_changed)
+        self._start_engine()
+        if not self.read_only:
+            self.training.resume_interrupted(self.board.runs)
+
+    @property
+    def engine(self) -> Engine:
+        return self._live.chosen.engine
 
     @property
     def jobs(self) -> list[Job]:
-        return [*self.photo_worker.jobs, *self.slow_worker.jobs]
+        return [*self.photo_worker.jobs, *self.slow_worker.jobs, *self.training.worker.jobs]
 
     @property
     def is_importing(self) -> bool:
@@ -88,6 +88,7 @@ class Session:
         """Returns once every edit asked for is committed, and every export written."""
         self.photo_worker.close()
         self.slow_worker.close()
+        self.training.worker.close()
         self._editor.submit(lambda: None).result()
         self._predictor.submit(lambda: None).result()
         with self._publishing:
@@ -117,15 +118,27 @@ class Session:
     def import_photos(self, plan: ImportPlan) -> None:
         self._later(self._editor, partial(self._start_import, plan))
 
-    def prepare_model(self, weights: Path | None = None) -> None:
-        """Download the weights, or take them from a folder, and analyse the photos."""
+    def install_weights(self, source: Path, then: Retry = None) -> None:
+        """Take weights from a folder, and go on with whatever was waiting for them."""
+
+        def done(names: str) -> None:
+            self._listener.on_notice(f"Installed the weights of {names}.")
+            (then or self._start_engine)()
+
+        failed = partial(self._job_failed, retry=then or self.prepare_model)
+        self.slow_worker.submit(
+            Job("Install weights", partial(tasks.install, source), done, failed)
+        )
+
+    def prepare_model(self) -> None:
+        """Download the weights unless they are here, and analyse the photos."""
 
         def failed(error: GridlensError) -> None:
             if isinstance(error, Cancelled):
                 error = WeightsError("Photos get no predictions until the model is set up.")
             self._listener.on_failure(error, self.prepare_model)
 
-        task = partial(tasks.prepare, self.engine.backbone, weights)
+        task = partial(tasks.prepare, self.engine.backbone)
         self.slow_worker.submit(
             Job("Set up the model", task, lambda _: self.check_photos(), failed, heavy=True)
         )
@@ -171,6 +184,14 @@ class Session:
 
         self._later(self._editor, lambda: self._later(self._predictor, save))
 
+    def export_model(self, run_id: int, path: Path, on_done: Callable[[Export], None]) -> None:
+        task = partial(tasks.export, self.path, run_id, path)
+        job = Job("Export the model", task, on_done, self._job_failed, heavy=True)
+        self._later(self._editor, partial(self.slow_worker.submit, job))  # after the last edit
+
+    def borrow_student(self, path: Path) -> None:
+        self.slow_worker.submit(self.training.borrowing_job(path))
+
     def evaluate(
         self,
         board: Board,
@@ -179,8 +200,29 @@ class Session:
         on_error: Callable[[GridlensError], None],
     ) -> Job:
         """Score a current board. Raises at once if it has too few labels."""
-        task = tasks.Assessment.of(board.fit)
+        task = Assessment.of(board.fit)
         return self.slow_worker.submit(Job("Evaluate", task, on_map, on_error, on_confusion))
+
+    def _active_model(self) -> Chosen:
+        try:
+            return running.chosen_model(self._project)
+        except GridlensError as error:  # the project must still open
+            self._listener.on_failure(GridlensError(f"{error} Instant predicts meanwhile."), None)
+            return Chosen(ENGINES[DEFAULT_ENGINE])
+
+    def _start_engine(self) -> None:
+        if not tasks.is_prepared(self.engine.backbone):
+            self.prepare_model()
+        self.check_photos()
+
+    def _runs_changed(self) -> None:
+        found = runs.all_runs(self._project)
+        if runs.active_id(self._project) == self._live.chosen.run_id:
+            self._publish(runs=found)
+            return
+        self._live = LiveModel(self._active_model())
+        self._publish(runs=found, active_id=self._live.chosen.run_id, fit=None)
+        self._start_engine()
 
     def _start_import(self, plan: ImportPlan) -> None:
         importer, broken = Importer(self._project, plan), threading.Event()
@@ -196,8 +238,8 @@ class Session:
             self._arrivals += 1
             self._edited()
 
-        def arrived(part: Device | Batch) -> None:
-            if isinstance(part, Device):
+        def arrived(part: tasks.Arrival | Batch) -> None:
+            if isinstance(part, tasks.Arrival):
                 self._features_arrived(part)
             else:
                 self._later(self._editor, partial(commit, part))
@@ -234,8 +276,8 @@ class Session:
             self._later(self._predictor, self._refresh)
             self._later(self._predictor, self._listener.on_jobs)
 
-    def _features_arrived(self, device: Device) -> None:
-        self.device = device
+    def _features_arrived(self, arrival: tasks.Arrival) -> None:
+        self.device, self._precisions[arrival.key] = arrival.device, arrival.device.precision
         self._arrivals += 1
         self._listener.on_jobs()
         self._later(self._predictor, self._refresh)
@@ -252,10 +294,12 @@ class Session:
 
     def _refresh(self) -> None:
         """Always works on the newest snapshot, so a queue of these costs one refit."""
-        if self.device and not self._closing:
-            store = FeatureStore(self.engine.backbone, self.device.precision)
-            fit = self._live.refit(self.board.snapshot, store, self._arrivals, not self._readers)
-            if fit is not self.board.fit:
+        live = self._live
+        backbone = live.chosen.engine.backbone
+        if (precision := self._precisions.get(backbone.key)) and not self._closing:
+            store = FeatureStore(backbone, precision)
+            fit = live.refit(self.board.snapshot, store, self._arrivals, not self._readers)
+            if fit is not self.board.fit and live is self._live:
                 self._publish(fit=fit)
 
     def _publish(self, **changes: Any) -> None:
@@ -267,12 +311,12 @@ class Session:
         if not isinstance(error, Cancelled):
             self._listener.on_failure(error, retry)
 
-    def _later(self, thread: ThreadPoolExecutor, work: Callable[[], None]) -> None:
+    def _later(self, thread: ThreadPoolExecutor, work: Callable[[], object]) -> None:
         with self._publishing:
             if not self._closing:
                 thread.submit(self._guarded, work)
 
-    def _guarded(self, work: Callable[[], None]) -> None:
+    def _guarded(self, work: Callable[[], object]) -> None:
         try:
             work()
         except GridlensError as error:

@@ -1,50 +1,59 @@
 """What a session's workers run. Each takes its job's progress last."""
 
-import threading
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from ..arrays import Floats, Ints
 from ..classifying import catch_up
-from ..engines.contract import Space
-from ..evaluation.confusion import cross_validate, too_few_to_score
-from ..evaluation.similarity_map import SimilarityMap, choose_points, lay_out
-from ..features.backbones import Backbone
+from ..exporting import Export, export_model
+from ..features.backbones import AnyBackbone, OnnxBackbone
 from ..features.device import loaded_runtime, with_runtime
-from ..features.runtime import Runtime, prepared_paths
+from ..features.runtime import Device, Runtime, prepared_paths
 from ..importing import ImportPlan, read_plan
 from ..jobs.worker import JobProgress
 from ..project.relink import missing_items
 from ..project.store import Project
-from .board import Fit
+from ..training import running
 
 
-def is_prepared(backbone: Backbone) -> bool:
+class Arrival(NamedTuple):
+    """News that `device` is putting features of the backbone with this key into the cache."""
+
+    key: str
+    device: Device
+
+    @classmethod
+    def of(cls, runtime: Runtime) -> "Arrival":
+        return cls(runtime.backbone.key, runtime.device)
+
+
+def is_prepared(backbone: AnyBackbone) -> bool:
     """Whether features can be computed without a download or tuning first."""
+    if isinstance(backbone, OnnxBackbone):
+        return True
     on_disk = any(path.exists() for path in prepared_paths(backbone).values())
     return on_disk or loaded_runtime(backbone) is not None
 
 
-def prepare(backbone: Backbone, source: Path | None, progress: JobProgress) -> None:
-    """Get the weights and make the CPU's network, which is also what a GPU falls back on."""
-    from tqdm import tqdm
-
-    from ..features.cpu import cpu_runtime
+def install(source: Path, progress: JobProgress) -> str:
     from ..features.weights import install_weights
 
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
-    if source:
-        progress.update("Checking the weights")
-        install_weights(backbone, source)
+    progress.update("Checking the weights")
+    return " and ".join(each.title for each in install_weights(source))
+
+
+def prepare(backbone: AnyBackbone, progress: JobProgress) -> None:
+    """Get the weights and make the CPU's network, which is also what a GPU falls back on."""
+    from ..features.cpu import cpu_runtime
+
     cpu_runtime(backbone, progress)
 
 
-def import_photos(plan: ImportPlan, backbone: Backbone, progress: JobProgress) -> None:
-    """Delivers batches, and the device. Photos never wait for a download: features can follow."""
+def import_photos(plan: ImportPlan, backbone: AnyBackbone, progress: JobProgress) -> None:
+    """Delivers batches and arrivals. Photos never wait for a download: features can follow."""
 
     def read(runtime: Runtime | None) -> None:
         if runtime:
-            progress.deliver(runtime.device)
+            progress.deliver(Arrival.of(runtime))
         read_plan(plan, runtime, progress, progress.deliver)
 
     if is_prepared(backbone):
@@ -53,13 +62,13 @@ def import_photos(plan: ImportPlan, backbone: Backbone, progress: JobProgress) -
         read(None)
 
 
-def check_project(path: Path, backbone: Backbone, progress: JobProgress) -> frozenset[int]:
-    """Delivers the device whenever features have arrived. Returns the ids of missing items."""
+def check_project(path: Path, backbone: AnyBackbone, progress: JobProgress) -> frozenset[int]:
+    """Delivers arrivals. Returns the ids of missing items."""
     with Project(path, edit=False) as project:
 
         def analyse(runtime: Runtime) -> set[int]:
             def announce() -> None:
-                progress.deliver(runtime.device)
+                progress.deliver(Arrival.of(runtime))
 
             announce()
             return set(catch_up(project, runtime, progress, announce))
@@ -70,37 +79,6 @@ def check_project(path: Path, backbone: Backbone, progress: JobProgress) -> froz
         return frozenset(unusable | missing_items(project.snapshot().items).keys())
 
 
-@dataclass(frozen=True, eq=False)
-class Assessment:
-    """Delivers a `Confusion`, then returns a `SimilarityMap`, which takes longer."""
-
-    space: Space
-    codes: Floats
-    labels: Ints
-    classes: tuple[str, ...]
-    ids: Ints
-    map_rows: Ints
-    map_codes: Floats
-
-    @classmethod
-    def of(cls, fit: Fit | None) -> "Assessment":
-        if fit is None or not 2 <= len(fit.examples.classes) < len(fit.examples.rows):
-            raise too_few_to_score()
-        snapshot, examples, codes = fit.snapshot, fit.examples, fit.pool.codes
-        chosen = choose_points(fit.rows, snapshot.labels)
-        return cls(
-            space=fit.pool.space,
-            codes=codes[examples.rows],
-            labels=examples.labels,
-            classes=tuple(snapshot.classes[each].name for each in examples.classes),
-            ids=snapshot.items.ids[examples.items],
-            map_rows=chosen,
-            map_codes=codes[fit.rows[chosen]],
-        )
-
-    def __call__(self, progress: JobProgress) -> SimilarityMap:
-        progress.deliver(
-            cross_validate(self.space, self.codes, self.labels, self.classes, self.ids, progress)
-        )
-        progress.update("Drawing the similarity map")
-        return SimilarityMap(self.map_rows, lay_out(self.space.directions(self.map_codes)))
+def export(project: Path, run_id: int, path: Path, progress: JobProgress) -> Export:
+    with Project(project, edit=False) as opened:
+        return export_model(opened, running.chosen_model(opened, run_id), path, progress)

@@ -49,7 +49,7 @@ class Chart(QWidget):
         raise NotImplementedError
 
     def open_at(self, point: QPointF) -> None:
-        raise NotImplementedError
+        """Only where a point stands for photos."""
 
     def table(self) -> Table:
         raise NotImplementedError
@@ -89,8 +89,9 @@ class Chart(QWidget):
     def _hover(self, position: QPointF) -> None:
         point = self._data_point(position)
         text = "" if point is None else self.hover_text(point)
+        opens = text and type(self).open_at is not Chart.open_at
         self.view.viewport().setCursor(
-            Qt.CursorShape.PointingHandCursor if text else Qt.CursorShape.ArrowCursor
+            Qt.CursorShape.PointingHandCursor if opens else Qt.CursorShape.ArrowCursor
         )
         QToolTip.showText(QCursor.pos(), tooltip(text), self)
 

@@ -4,8 +4,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from gridlens.core.errors import GridlensError
 from gridlens.core.importing import ImportReport
+from gridlens.core.project.runs import Run
 from gridlens.core.project.store import Project
-from gridlens.core.session.session import Retry, Session
+from gridlens.core.session.listener import Retry
+from gridlens.core.session.session import Session
 
 from .background import Background
 from .thumbnails import Thumbnails
@@ -17,15 +19,21 @@ class Document(QObject):
     board_changed = Signal()
     jobs_changed = Signal()
     imported = Signal(object)
+    trained = Signal(object)
     noticed = Signal(str)
     failed = Signal(object, object)
     _board_published = Signal()
     _jobs_moved = Signal()
+    _noticed = Signal(str)
+    _failed = Signal(object, object)
 
     def __init__(self, parent: QObject, project: Project) -> None:
         super().__init__(parent)
         self._board_published.connect(self._take_board, Qt.ConnectionType.QueuedConnection)
         self._jobs_moved.connect(self.jobs_changed, Qt.ConnectionType.QueuedConnection)
+        # Queued, so that what a session says as it opens is heard by those who connect next.
+        self._noticed.connect(self.noticed, Qt.ConnectionType.QueuedConnection)
+        self._failed.connect(self.failed, Qt.ConnectionType.QueuedConnection)
         self.background = Background(self, threads=2)
         self.thumbnails = Thumbnails(self, project.path)
         self.session = Session(project, self)
@@ -46,11 +54,14 @@ class Document(QObject):
     def on_import(self, report: ImportReport) -> None:
         self.imported.emit(report)
 
+    def on_trained(self, run: Run) -> None:
+        self.trained.emit(run)
+
     def on_notice(self, message: str) -> None:
-        self.noticed.emit(message)
+        self._noticed.emit(message)
 
     def on_failure(self, error: GridlensError, retry: Retry) -> None:
-        self.failed.emit(error, retry)
+        self._failed.emit(error, retry)
 
     def _take_board(self) -> None:
         if self.board is not self.session.board:

@@ -1,28 +1,23 @@
 """The Evaluate page's contents: headline figures, two charts and two tables."""
 
-from functools import partial
-
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFrame, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFrame, QStackedWidget, QWidget
 
 from gridlens.core.errors import counted
 from gridlens.core.evaluation.confusion import Confusion
 from gridlens.core.evaluation.similarity_map import SimilarityMap
-from gridlens.core.exchange.tables import save_table
-from gridlens.core.folders import save_bytes
 from gridlens.core.session.board import Board
 
 from ..charts.chart import Chart
 from ..charts.confusion import ConfusionChart
+from ..charts.saving import SaveMenu
 from ..charts.similarity import SimilarityChart
 from ..models.document import Document
-from ..widgets import files
 from ..widgets.basics import ElidedLabel, button, column, frame, icon_button, label, percent, row
 from ..widgets.score_tables import ClassScores, Mixups
 
 _READABLE_CLASSES = 16
 _CHARTS = ("Confusion matrix", "Similarity map")
-_FORMATS = {".png": "PNG picture", ".svg": "SVG drawing", ".csv": "CSV table"}
 
 
 class _Figure(QFrame):
@@ -46,7 +41,6 @@ class Results(QWidget):
 
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self._document = document
         self.confusion: Confusion | None = None
         self.accuracy, self._balanced = _Figure("Accuracy"), _Figure("Balanced accuracy")
         self._balanced.setToolTip("The mean recall: every class counts equally, however rare")
@@ -68,10 +62,11 @@ class Results(QWidget):
         self.focus.toggled.connect(self._show_matrix)
         self._captions = ["", ""]
         self.caption = label(role="muted", wrap=True)
-        save, formats = button("Save", None, icon="download-simple"), QMenu(self)
-        for suffix, kind in _FORMATS.items():
-            formats.addAction(f"{kind}…", partial(self.ask_save, suffix))
-        save.setMenu(formats)
+        self.save_menu = SaveMenu(
+            self, document, lambda: (self._chart, _CHARTS[self.tabs.checkedId()].lower())
+        )
+        save = button("Save", None, icon="download-simple")
+        save.setMenu(self.save_menu)
         whole = icon_button("corners-out", "Show the whole chart", lambda: self._chart.reset_zoom())
         tools = row(*self.tabs.buttons(), None, self.focus, 6, whole, save, spacing=4)
         chart_card = frame("card", column(tools, self.caption, self._charts, margins=12))
@@ -122,7 +117,7 @@ class Results(QWidget):
         self.mixups.setHeaderHidden(not self.mixups.topLevelItemCount())
         self._unscored.setVisible(bool(unscored))
         self._unscored.setText(
-            f"{counted(len(unscored), 'class')} with one example cannot be scored."
+            f"{counted(len(unscored), 'class')} cannot be scored: too few examples."
         )
         self._captions[1] = "Drawing the map…"
         self.map.show_map(None, Board())
@@ -136,21 +131,6 @@ class Results(QWidget):
             "Click one to open it."
         )
         self._show_chart()
-
-    def ask_save(self, suffix: str) -> None:
-        project, name = self._document.session.path, _CHARTS[self.tabs.checkedId()].lower()
-        suggested = project.with_name(f"{project.stem} {name}{suffix}")
-        if path := files.ask_target(self, f"Save the {name}", _FORMATS[suffix], suggested):
-            if suffix == ".csv":
-                save = partial(save_table, self._chart.table(), path, excel=True)
-            else:
-                save = partial(save_bytes, self._chart.picture(suffix), path)
-            document = self._document
-            document.background.run(
-                save,
-                lambda _: document.on_notice(f"Saved {path}."),
-                lambda e: document.on_failure(e, None),
-            )
 
     @property
     def _chart(self) -> Chart:

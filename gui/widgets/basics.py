@@ -105,6 +105,12 @@ def percent(share: float | None) -> str:
     return "99%" if 0.99 < round(share, 9) < 1 else f"{share:.0%}"
 
 
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds + 0.5:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.0f} h"
+
+
 def row(*parts: Part, spacing: int = 8, margins: Margins = 0) -> QBoxLayout:
     return _filled(QHBoxLayout(), parts, spacing, margins)
 

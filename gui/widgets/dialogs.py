@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
     QGridLayout,
+    QMessageBox,
     QRadioButton,
     QTreeWidget,
     QTreeWidgetItem,
@@ -18,11 +19,13 @@ from PySide6.QtWidgets import (
 
 from gridlens.core.errors import counted
 from gridlens.core.importing import ImportReport
+from gridlens.core.jobs.worker import Job
 from gridlens.core.session.dropping import Drop, FolderUse
 
 from .basics import Part, button, column, label, row, tooltip
 
 _LISTED_FILES = 2000
+_WORTH_ASKING_SECONDS = 60
 KEYS = (
     ("1 … 9, 0", "Label the selection with that class"),
     ("Return", "Accept the predictions of the selection"),
@@ -40,8 +43,24 @@ KEYS = (
     ("Ctrl+Shift+Z", "Redo"),
     ("Ctrl+E", "Save predictions as CSV"),
     ("Ctrl+1", "Label page"),
-    ("Ctrl+2", "Evaluate page"),
+    ("Ctrl+2", "Train page"),
+    ("Ctrl+3", "Evaluate page"),
+    ("Ctrl+4", "Export page"),
 )
+
+
+def confirm(parent: QWidget, question: str) -> bool:
+    buttons = QMessageBox.StandardButton
+    answer = QMessageBox.question(
+        parent, "Gridlens", question, buttons.Yes | buttons.No, buttons.No
+    )
+    return answer == buttons.Yes
+
+
+def confirm_cancel(parent: QWidget, job: Job) -> bool:
+    if not job.precious or job.seconds_in_step < _WORTH_ASKING_SECONDS:
+        return True
+    return confirm(parent, f"Discard {job.title.lower()}? Stop, on the Train page, would keep it.")
 
 
 class _Dialog(QDialog):

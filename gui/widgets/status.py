@@ -5,11 +5,22 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 from gridlens.core.errors import counted
 from gridlens.core.features.runtime import Device
 from gridlens.core.jobs.worker import Job
-from gridlens.core.project.snapshot import Snapshot
+from gridlens.core.session.board import Board
 
-from .basics import ElidedLabel, Glyph, button, frame, label, row, tooltip
+from .basics import ElidedLabel, Glyph, button, duration, frame, label, percent, row, tooltip
+from .dialogs import confirm_cancel
 
 _SHOWN_JOBS = 2
+
+
+def job_text(job: Job) -> str:
+    parts = ["Stopping" if job.cancelled_at else job.step]
+    if job.total:
+        share = percent(min(job.done / job.total, 1))
+        parts.append(share if job.precious else f"{job.done:,} of {job.total:,}")
+    if (seconds := job.seconds_left) is not None:
+        parts.append(f"{duration(seconds)} left")
+    return "  ·  ".join(parts)
 
 
 class _JobView(QWidget):
@@ -23,24 +34,17 @@ class _JobView(QWidget):
         self.setLayout(row(self.text, self.bar, self.cancel, margins=(0, 0, 8, 0)))
 
     def _cancel(self) -> None:
-        if self._job:
-            self._job.cancel()
+        if (job := self._job) and confirm_cancel(self.window(), job):
+            job.cancel()
 
     def show_job(self, job: Job | None) -> None:
         self._job = job
         self.setVisible(job is not None)
         if job is None:
             return
-        parts = ["Stopping" if job.cancelled_at else job.step]
-        if job.total:
-            parts.append(f"{job.done:,} of {job.total:,}")
-        if (seconds := job.seconds_left) is not None:
-            parts.append(
-                f"{seconds / 60:.0f} min left" if seconds > 90 else f"{seconds + 0.5:.0f} s left"
-            )
-        self.text.setText("  ·  ".join(parts))
-        self.bar.setRange(0, job.total)
-        self.bar.setValue(job.done)
+        self.text.setText(job_text(job))
+        self.bar.setRange(0, 1000 if job.total else 0)  # a count of samples can overflow a bar
+        self.bar.setValue(1000 * job.done // max(job.total, 1))
 
 
 class StatusBar(QStatusBar):
@@ -57,13 +61,17 @@ class StatusBar(QStatusBar):
             self.addPermanentWidget(widget)
         self.show_work([], None)
 
-    def show_contents(self, snapshot: Snapshot | None, read_only: bool = False) -> None:
+    def show_contents(self, board: Board | None, read_only: bool = False) -> None:
         parts = []
-        if snapshot is not None:
+        if board is not None:
+            snapshot = board.snapshot
             parts = [
                 counted(len(snapshot.items), "photo"),
                 f"{len(snapshot.example_rows):,} labelled",
             ]
+            if run := board.active_run:
+                age = ", older than the labels" if board.is_stale else ""
+                parts.append(f"Predicted by {run.title.lower()}{age}")
             if read_only:
                 parts.append("Read-only")
             elif snapshot.just_undid:

@@ -10,26 +10,12 @@ from pathlib import Path
 import pytest
 
 from gridlens.core import api
-from gridlens.core.cli.main import main
 from gridlens.core.project.store import Project
 from gridlens.resources import sample
 from support import KINDS, PER_KIND, noise, read_csv
 
 pytestmark = pytest.mark.usefixtures("real_model")
 TOTAL = len(KINDS) * PER_KIND
-
-
-@pytest.fixture
-def cli(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words, fails=False):
-        code = main([str(word) for word in words])
-        out, run.errors = capsys.readouterr()
-        assert code == int(fails), run.errors
-        return run.errors.splitlines()[-1] if fails else out
-
-    return run
 
 
 @pytest.fixture

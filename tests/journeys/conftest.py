@@ -118,14 +118,7 @@ def user(qtbot, monkeypatch):
 
 
 @pytest.fixture
-def labelled(user, real_model, photos, tmp_path):
-    """An open project of 40 photos in four classes, the first three of each labelled."""
-    from gridlens.core import api
-
-    path = tmp_path / "line.gridlens"
-    api.add(path, photos)
-    for folder in sorted(photos.iterdir()):
-        api.label(path, folder.name, [folder / f"{n}.jpg" for n in range(3)])
-    user.drop([path])
+def labelled(user, flight):
+    user.drop([flight])
     user.settle()
-    return path
+    return flight

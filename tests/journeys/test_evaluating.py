@@ -8,7 +8,7 @@ from support import read_csv
 
 
 def evaluated(user):
-    user.command("2")
+    user.command("3")
     page = user.window.workspace.evaluate_page
     user.wait(lambda: page.results and page.currentWidget() is page.results)
     user.settle()
@@ -43,7 +43,7 @@ def test_charts_save_and_a_point_on_the_map_opens_its_photo(user, labelled, tmp_
         user.click(results.tabs.button(tab))
         for suffix in (".png", ".svg", ".csv"):
             user.answer_file_dialogs_with(path := tmp_path / f"{name}{suffix}")
-            results.ask_save(suffix)
+            results.save_menu.ask(suffix)
             user.wait(path.exists)
         with Image.open(tmp_path / f"{name}.png") as picture:
             assert len(picture.getcolors(10**6)) > 50
@@ -57,5 +57,5 @@ def test_charts_save_and_a_point_on_the_map_opens_its_photo(user, labelled, tmp_
 def test_with_too_few_labels_the_page_says_what_to_do(user, real_model, tmp_path):
     user.answer_file_dialogs_with(tmp_path / "new.gridlens")
     user.command("n")
-    user.command("2")
+    user.command("3")
     assert "Label more photos" in user.window.workspace.evaluate_page.empty.advice.text()

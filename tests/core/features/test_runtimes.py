@@ -13,7 +13,7 @@ from gridlens.core.jobs.progress import Progress
 from gridlens.resources import sample
 from support import KINDS, PER_KIND
 
-PIXELS = np.stack([network_input(sample.draw(kind, 77), BACKBONE) for kind in sample.CLASSES])
+PIXELS = np.stack([network_input(sample.draw(kind, 77), BACKBONE.side) for kind in sample.CLASSES])
 
 
 class Notices(Progress):

@@ -91,7 +91,7 @@ def test_offline_the_message_says_what_to_do_and_a_folder_will_do(half_weights, 
     assert "gridlens-cli weights FOLDER" in load(**offline)[-1]
     (tmp_path / "stick").mkdir()
     save_file(half_weights, tmp_path / "stick" / "model.safetensors")
-    install_weights(BACKBONE, tmp_path / "stick")
+    install_weights(tmp_path / "stick")
     assert load(**offline) == ["loaded 174"]
 
 
@@ -101,4 +101,4 @@ def test_other_or_damaged_weights_are_refused(half_weights, tmp_path):
     )
     (tmp_path / "b.safetensors").write_bytes(save(half_weights)[:5000])
     with pytest.raises(WeightsError, match="no whole copy"):
-        install_weights(BACKBONE, tmp_path)
+        install_weights(tmp_path)

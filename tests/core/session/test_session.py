@@ -18,6 +18,8 @@ class Ears:
     def __init__(self):
         self.reports, self.notices, self.failures = [], [], []
         self.on_import, self.on_notice = self.reports.append, self.notices.append
+        self.trained = []
+        self.on_trained = self.trained.append
         self.on_board = self.on_jobs = lambda: None
 
     def on_failure(self, error, retry):

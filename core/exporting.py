@@ -1,0 +1,117 @@
+"""Exporting a project's model, and checking the file against the app before it is written."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats
+from .chosen import Chosen
+from .classifying import analyse_project, current_model, reduced_copies
+from .engines.contract import Model
+from .errors import GridlensError, PhotoError, counted
+from .exchange.model_reading import SUFFIX, ExportedModel
+from .exchange.targets import check_target
+from .features import cache
+from .features.backbones import OnnxBackbone
+from .features.device import runtime_for
+from .features.pipeline import FeatureStore
+from .features.runtime import prepared_paths
+from .folders import save_bytes
+from .imaging.decode import content_hash, read_file
+from .imaging.photo import Photo
+from .jobs.progress import Progress, map_ahead
+from .project.store import Project
+
+CHECKED_PHOTOS = 500
+LEAST_AGREEMENT = 0.995
+_ROUNDING = 0.05  # of a chance: within this, two classes are level and either may come first
+
+
+class Export(NamedTuple):
+    """Of `checked` photos, `agreeing` got the same class from the file as from the app."""
+
+    path: Path
+    megabytes: float
+    checked: int
+    agreeing: int
+
+    def summary(self) -> str:
+        return (
+            f"Wrote {self.path} ({self.megabytes:.1f} MB). It gives the same class as Gridlens on "
+            f"{self.agreeing:,} of {counted(self.checked, 'photo')}."
+        )
+
+
+def export_model(project: Project, chosen: Chosen, path: Path, progress: Progress) -> Export:
+    from .exchange.model_writing import model_file
+
+    check_target(path, SUFFIX)
+    snapshot = project.snapshot()
+    photos = {photo.hash: photo for photo in snapshot.items.photos}
+    sample = [photos[each] for each in sorted(photos)[:CHECKED_PHOTOS]]
+    only = {photo.hash for photo in sample} if chosen.head else None
+    store, _ = analyse_project(project, chosen.engine, progress, only)
+    model = current_model(project, snapshot, chosen, store, progress)
+    progress.update("Writing the model")
+    exported = ExportedModel(model_file(model, _network(store, progress), chosen.seen), path)
+    ours, theirs = _both_chances(project, sample, model, store, exported, progress)
+    same = ours.argmax(axis=1) == theirs.argmax(axis=1)
+    if (same | (np.abs(ours - theirs).max(axis=1) < _ROUNDING)).mean() < LEAST_AGREEMENT:
+        raise GridlensError(
+            f"The exported model disagreed with Gridlens on {(~same).sum():,} of "
+            f"{counted(len(same), 'photo')}, so it was not written. Clear the cache and try again."
+        )
+    save_bytes(exported.data, path)
+    return Export(path, len(exported.data) / 1e6, len(same), int(same.sum()))
+
+
+def _network(store: FeatureStore, progress: Progress) -> bytes:
+    """The graph that made these features or, for a GPU's, the full-precision one."""
+    backbone = store.backbone
+    if isinstance(backbone, OnnxBackbone):
+        return backbone.graph
+    prepared = prepared_paths(backbone).get(store.precision)
+    if prepared and prepared.exists():
+        return prepared.read_bytes()
+    from .features.network import FeatureNetwork
+    from .features.quantise import network_graph
+    from .features.weights import load_weights
+
+    return network_graph(FeatureNetwork(backbone, load_weights(backbone, progress)), backbone.side)
+
+
+def _both_chances(
+    project: Project,
+    photos: list[Photo],
+    model: Model,
+    store: FeatureStore,
+    exported: ExportedModel,
+    progress: Progress,
+) -> tuple[Floats, Floats]:
+    """The app's, from its cache, and the file's. A photo that is gone is played by its copy."""
+    hashes = [photo.hash for photo in photos]
+    copies, runtime = reduced_copies(project, hashes), runtime_for(store.backbone, progress)
+    cached = dict(zip(*store.load(sorted(cache.present(store.key, hashes))), strict=True))
+
+    def compare(photo: Photo) -> tuple[Floats, Floats] | None:
+        try:
+            data = read_file(Path(photo.path))
+        except PhotoError:
+            data = b""
+        if photo.hash in cached and content_hash(data) == photo.hash:
+            return cached[photo.hash], exported.run(exported.pixels(data))[2]
+        if photo.hash not in copies:
+            return None
+        pixels = exported.pixels(copies[photo.hash])
+        return runtime.embed(np.stack([pixels]))[0], exported.run(pixels)[2]
+
+    pairs = []
+    for done, pair in enumerate(map_ahead(compare, photos)):
+        progress.update("Checking the exported model", done, len(photos))
+        if pair:
+            pairs.append(pair)
+    if not pairs:
+        raise GridlensError("An export is checked on the project's photos. Add or relink some.")
+    features, chances = zip(*pairs, strict=True)
+    return model.score(np.stack(features)).chances, np.stack(chances)

@@ -1,0 +1,26 @@
+"""How a session tells its window what has happened."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from ..errors import GridlensError
+from ..importing import ImportReport
+from ..project.runs import Run
+
+Retry = Callable[[], None] | None
+
+
+class Listener(Protocol):
+    """Called from background threads."""
+
+    def on_board(self) -> None: ...
+
+    def on_jobs(self) -> None: ...
+
+    def on_import(self, report: ImportReport) -> None: ...
+
+    def on_trained(self, run: Run) -> None: ...
+
+    def on_notice(self, message: str) -> None: ...
+
+    def on_failure(self, error: GridlensError, retry: Retry) -> None: ...

@@ -1,0 +1,133 @@
+"""Which photos a student trains on, and which are kept back to judge it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Bools, Ints
+from ...errors import GridlensError, counted
+from ...predictions import Examples
+from ...project.edits import class_named
+from ...project.snapshot import UNLABELLED, Snapshot
+from ..contract import Settings
+from .recipe import BASE
+
+LEAST_HELD_OUT, MOST_HELD_OUT = 4, 400
+LEAST_LABELS_HELD_OUT = 20
+LEAST_CLASSES, LEAST_EXAMPLES = 6, 6  # two classes a part; five shots and a query
+JUDGED_PER_CLASS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Division:
+    """Rows of a snapshot's items, one for each distinct photo, in a seeded order.
+
+    `labels` has one entry an item. `by_labels` says whether `validation` is judged by labels
+    that neither student nor teacher has seen, rather than by the teacher's answers.
+    """
+
+    train: Ints
+    validation: Ints
+    test: Ints
+    labels: Ints
+    by_labels: bool
+
+    @property
+    def rows(self) -> Ints:
+        return np.concatenate([self.train, self.validation, self.test])
+
+    @property
+    def taught_examples(self) -> Ints:
+        """The rows whose labels reach the student, directly or through its teacher."""
+        rows = self.train if self.by_labels else self.rows
+        return rows[np.flatnonzero(self.labels[rows] != UNLABELLED)]
+
+
+def divide(snapshot: Snapshot, settings: Settings, usable: Bools | None = None) -> Division:
+    """Identical files count once, so no photo is on two sides."""
+    _, first, twin = np.unique(snapshot.items.hash_numbers, return_index=True, return_inverse=True)
+    examples = Examples.among(twin, snapshot.labels)
+    labels = np.full(len(twin), UNLABELLED)
+    labels[first[examples.rows]] = examples.classes[examples.labels]
+    rows = np.random.default_rng(settings["seed"]).permutation(first)
+    if usable is not None:
+        rows = rows[usable[rows]]
+    if settings["use"] == BASE:
+        return _by_class(snapshot, rows[labels[rows] != UNLABELLED], labels, settings)
+    return _by_photo(rows, labels, settings["photos"])
+
+
+def _by_photo(rows: Ints, labels: Ints, most: int) -> Division:
+    labelled = labels[rows] != UNLABELLED
+    rank, size = _places(labels[rows])
+    if (classes := len(np.unique(labels[rows][labelled]))) < 2:
+        raise GridlensError(
+            f"A field student needs an example in at least 2 classes; {classes} "
+            f"{'has' if classes == 1 else 'have'} one. Label more photos first."
+        )
+    held = np.flatnonzero(labelled & (size >= 10) & (rank < size // 5))[:MOST_HELD_OUT]
+    by_labels = len(held) >= LEAST_LABELS_HELD_OUT and len(np.unique(labels[rows[held]])) > 1
+    if not by_labels:
+        wanted = min(max(len(rows) * 15 // 100, LEAST_HELD_OUT), MOST_HELD_OUT)
+        held = np.flatnonzero(~labelled)[:wanted]
+        spare = np.flatnonzero(labelled & (rank >= 2))
+        spare = spare[np.argsort((size - rank)[spare] / size[spare], kind="stable")]
+        held = np.append(held, spare[: max(min(wanted, 2 * LEAST_HELD_OUT) - len(held), 0)])
+        if (lacking := LEAST_HELD_OUT - len(held)) > 0:
+            raise GridlensError(
+                f"A field student needs {LEAST_HELD_OUT} different photos to be checked on, beyond "
+                f"2 examples a class. Add {counted(lacking, 'more photo')}, labelled or not."
+            )
+    rest = np.delete(np.arange(len(rows)), held)
+    examples = rest[labelled[rest]]
+    train = np.append(examples, rest[~labelled[rest]][: max(most - len(examples), 0)])
+    return Division(rows[train], rows[held], rows[:0], labels, by_labels)
+
+
+def _by_class(snapshot: Snapshot, rows: Ints, labels: Ints, settings: Settings) -> Division:
+    counts = np.bincount(labels[rows], minlength=len(snapshot.classes))
+    large = np.flatnonzero(counts >= LEAST_EXAMPLES).tolist()
+    if len(large) < LEAST_CLASSES:
+        raise GridlensError(
+            f"Base-class training needs {LEAST_CLASSES} classes with at least {LEAST_EXAMPLES} "
+            f"different examples each, to split into training, validation and test classes; "
+            f"{len(large)} {'has' if len(large) == 1 else 'have'} that many. "
+            "Label more photos, or train a field student."
+        )
+    parts = [
+        _named(snapshot, settings[f"{part}_classes"], large) for part in ("validation", "test")
+    ]
+    if {*parts[0]} & {*parts[1]}:
+        raise GridlensError("A class cannot be both a validation class and a test class.")
+    free = sorted({*large} - {*parts[0], *parts[1]}, key=lambda c: snapshot.classes[c].name)
+    free = np.random.default_rng(settings["seed"]).permutation(free).tolist()
+    for part, share in zip(parts, (0.16, 0.2), strict=True):  # the split of CIFAR-FS
+        if not part:
+            count = max(round(share * len(large)), min(len(large) // 3, 5))
+            part += free[:count]
+            del free[:count]
+    validation, test = (np.isin(labels[rows], part) for part in parts)
+    train = ~(validation | test)
+    if min(len(np.unique(labels[rows[each]])) for each in (train, validation, test)) < 2:
+        raise GridlensError("Training, validation and test each need at least 2 classes.")
+    judged = _places(labels[rows])[0] < JUDGED_PER_CLASS
+    kept = rows[train][: settings["photos"]]
+    return Division(kept, rows[validation & judged], rows[test & judged], labels, by_labels=True)
+
+
+def _named(snapshot: Snapshot, names: list[str], large: list[int]) -> list[int]:
+    found = []
+    for name in names:
+        match = class_named(snapshot.classes, name)
+        if match is None or snapshot.classes.index(match) not in large:
+            raise GridlensError(f"There is no class “{name}” with {LEAST_EXAMPLES} examples.")
+        found.append(snapshot.classes.index(match))
+    return found
+
+
+def _places(labels: Ints) -> tuple[Ints, Ints]:
+    """For each entry: how many of its class come before it, and how many there are."""
+    _, dense, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    rank = np.empty(len(labels), np.int64)
+    rank[np.argsort(dense, kind="stable")] = np.arange(len(labels))
+    return rank - (np.cumsum(counts) - counts)[dense], counts[dense]

@@ -1,0 +1,132 @@
+"""A whole run or sweep, from the project to the report. This is where torch is loaded."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from torch.nn import Module
+
+from ...errors import Cancelled, GridlensError
+from ...features.backbones import OnnxBackbone
+from ...folders import save_bytes
+from ...jobs.progress import Progress
+from ..contract import Outcome, Task
+from ..hardware import Hardware, is_out_of_memory, with_hardware
+from . import judging, shipping
+from .costs import backbone_facts
+from .pupil import Classroom, Pupil, student_weights
+from .recipe import STUDENTS, Recipe
+from .stored import dump_student
+from .sweep import Scores
+from .teaching import lesson_for
+
+Result = TypeVar("Result")
+
+
+def in_classroom(
+    work: Callable[[Task, Progress, Classroom], Result], task: Task, progress: Progress
+) -> Result:
+    recipe = Recipe(**task.settings)
+    weights = student_weights(recipe, progress)
+
+    def attempt(hardware: Hardware) -> Result:
+        lesson = lesson_for(task, recipe, hardware, progress)
+        return work(task, progress, Classroom(lesson, recipe, weights, hardware, progress))
+
+    try:
+        return with_hardware(attempt, progress)
+    except (RuntimeError, MemoryError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise GridlensError("Memory ran out. Close other programs, then resume.") from error
+
+
+def train(task: Task, progress: Progress, room: Classroom) -> Outcome:
+    lesson, facts = room.lesson, _facts(room)
+    pupil, history = room.train(
+        "Training the student",
+        room.recipe.point,
+        task.folder / "student.safetensors",
+        judged=True,
+        show=lambda so_far: progress.deliver(facts | {"curves": judging.curves(so_far)}),
+        crashes=task.crashes,
+    )
+    if not history.seen:
+        raise Cancelled("Stopped before there was a student to keep.")
+    progress.update("Packing the student")
+    head = shipping.field_head(room, pupil) if lesson.is_field else None
+    network = shipping.finished_network(room, pupil)
+    scores, backbone = _exams(room, pupil, network), _backbone(room, network)
+    student = backbone_facts(backbone) | {"scores": scores["test"] or scores["validation"]}
+    report = facts | {
+        "student": student,
+        "curves": judging.curves(history),
+        "fixed_head": head is not None,
+        "seconds": history.seconds,
+        "batch": history.batch,
+    }
+    stopped = history.seen < room.recipe.epochs * len(lesson.train)
+    return Outcome(report, dump_student(backbone, head, vars(lesson)), stopped)
+
+
+def sweep(task: Task, progress: Progress, room: Classroom) -> Outcome:
+    """Each student keeps its last weights, so that no score was picked for being high."""
+    points, record = room.recipe.points, task.folder / "points.json"
+    done: list[dict[str, Any]] = json.loads(record.read_bytes()) if record.exists() else []
+    report = _facts(room) | {"points": done}
+    for number, point in list(enumerate(points))[len(done) :]:
+        progress.deliver(report)
+        checkpoint = task.folder / f"point {number}.safetensors"
+        share = _Share(progress, number, len(points))
+        pupil, _ = room.train(
+            "Sweeping the alphas", point, checkpoint, judged=False, crashes=task.crashes, to=share
+        )
+        if progress.stopping:
+            break
+        done.append(point._asdict() | _exams(room, pupil, shipping.finished_network(room, pupil)))
+        save_bytes(json.dumps(done).encode(), record)
+        checkpoint.unlink(missing_ok=True)
+    if not done:
+        raise Cancelled("Stopped before any student had finished.")
+    return Outcome(report, None, stopped=len(done) < len(points))
+
+
+def blind_backbone(task: Task, progress: Progress, room: Classroom) -> OnnxBackbone:
+    checkpoint = task.folder / "student.safetensors"
+    train = partial(room.train, "Training a student without labels", judged=False, blind=True)
+    return _backbone(room, train(room.recipe.point, checkpoint)[0].network)
+
+
+class _Share(Progress):
+    """Shows one student's progress as its part of the whole sweep."""
+
+    def __init__(self, whole: Progress, number: int, count: int) -> None:
+        self._whole, self._number, self._count = whole, number, count
+
+    def update(self, step: str, done: int = 0, total: int = 0) -> None:
+        self._whole.update(step, self._number * total + done, self._count * total)
+        self.stopping = self._whole.stopping
+
+    def notice(self, message: str) -> None:
+        self._whole.notice(message)
+
+
+def _facts(room: Classroom) -> dict[str, Any]:
+    return room.lesson.facts | {"device": room.hardware.title}
+
+
+def _backbone(room: Classroom, network: Module) -> OnnxBackbone:
+    return shipping.to_backbone(STUDENTS[room.recipe.student].title, network, room.recipe.side)
+
+
+def _exams(room: Classroom, pupil: Pupil, network: Module) -> dict[str, Scores]:
+    lesson = room.lesson
+    results: dict[str, Scores] = {"validation": {}, "test": {}}
+    for part, rows in (("validation", lesson.validation), ("test", lesson.test)):
+        if len(rows):
+            features, logits = room.hardware.read(network, lesson.pixels, rows), None
+            if lesson.is_field:
+                features, logits = judging.centred(features), pupil.logits(features)
+            results[part] = judging.exam(lesson, rows, features, logits)
+    return results

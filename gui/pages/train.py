@@ -1,0 +1,91 @@
+"""The Train page: engines on the left, and the runs that they have made on the right."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QScrollArea, QStackedWidget, QWidget
+
+from gridlens.core.exchange.model_reading import SUFFIX
+from gridlens.core.project.runs import Run
+from gridlens.core.training import TRAINERS
+
+from ..models.document import Document
+from ..widgets import files
+from ..widgets.basics import EmptyState, button, column, frame, row
+from ..widgets.engine_cards import InstantCard, TrainerCard
+
+if TYPE_CHECKING:
+    from .run import RunView
+
+
+class TrainPage(QWidget):
+    export_wanted = Signal(int)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document, self._wanted = document, 0
+        self.view: RunView | None = None
+        self.instant = InstantCard(document)
+        self.cards = {name: TrainerCard(document, each) for name, each in TRAINERS.items()}
+        self.borrow = button(
+            "Use a student from another project…", self.ask_student, "row", "download-simple"
+        )
+        self.borrow.setToolTip("Its exported ONNX file becomes the backbone for these classes")
+        self.borrow.setEnabled(not document.session.read_only)
+        cards = self.instant, *self.cards.values(), self.borrow, None
+        side = QScrollArea(widgetResizable=True)
+        side.setFrameShape(QFrame.Shape.NoFrame)
+        side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        side.setWidget(frame("", column(*cards, spacing=12, margins=(14, 14, 0, 14))))
+        side.setFixedWidth(340)
+        empty = EmptyState("chart-line")
+        empty.say(
+            "No runs yet",
+            "Train a tiny student to take these classes onto a drone. Its curves appear here, and "
+            "you can go on labelling while it learns.",
+        )
+        self._right = QStackedWidget()
+        self._right.addWidget(empty)
+        self.setLayout(row(side, self._right, spacing=0))
+        document.board_changed.connect(self._update)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        # pyqtgraph takes a moment to import, which must not hold up the window.
+        self._document.background.run(
+            lambda: import_module("pyqtgraph"), lambda _: self._build(), lambda _: None
+        )
+
+    def show_run(self, run_id: int) -> None:
+        self._wanted = run_id
+        self._update()
+
+    def ask_student(self) -> None:
+        if path := files.ask_existing(self, "Choose an exported student", "ONNX model", SUFFIX):
+            self._document.session.borrow_student(path)
+
+    def _build(self) -> None:
+        if self.view is None:
+            from .run import RunView
+
+            self.view = RunView(self._document)
+            self.view.export_wanted.connect(self.export_wanted)
+            self.view.adopted.connect(self._adopt)
+            self._right.addWidget(self.view)
+        self._update()
+
+    def _update(self) -> None:
+        if self.view:
+            self._right.setCurrentIndex(1 if self._document.board.runs else 0)
+            self.view.refresh()
+            self.view.runs.pick(self._wanted)
+            self._wanted = 0
+
+    def _adopt(self, sweep: Run) -> None:
+        self._document.session.training.adopt(sweep)
+        form = self.cards[sweep.engine].form
+        form.pick(sweep.settings)
+        form.clear("alpha1", "alpha2")  # typed values would win over the adopted ones
+        form.fold.setChecked(True)
