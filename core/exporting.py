@@ -7,7 +7,7 @@ import numpy as np
 
 from .arrays import Floats
 from .chosen import Chosen
-from .classifying import analyse_project, current_model, reduced_copies
+from .classifying import analyse_project, current_model, reduced_copies, with_two_classes
 from .engines.contract import Model
 from .errors import GridlensError, PhotoError, counted
 from .exchange.model_reading import SUFFIX, ExportedModel
@@ -47,7 +47,7 @@ def export_model(project: Project, chosen: Chosen, path: Path, progress: Progres
     from .exchange.model_writing import model_file
 
     check_target(path, SUFFIX)
-    snapshot = project.snapshot()
+    snapshot = project.snapshot() if chosen.head else with_two_classes(project)
     photos = {photo.hash: photo for photo in snapshot.items.photos}
     sample = [photos[each] for each in sorted(photos)[:CHECKED_PHOTOS]]
     only = {photo.hash for photo in sample} if chosen.head else None

@@ -74,10 +74,15 @@ def runs(project: Place) -> list[dict[str, Any]]:
 
 
 def use(project: Place, model: int | Place, *, progress: Progress = SILENT) -> int:
-    """Make a run's number, "instant" or an exported student the active model. Returns the run."""
+    """Make a run, an engine's latest model or an exported student active. Returns the run."""
     with Project(Path(project)) as opened:
         opened.require_editable()
-        if not isinstance(model, int) and model != DEFAULT_ENGINE:
+        if model in TRAINERS:
+            made = [r.id for r in records.all_runs(opened) if r.engine == model and r.has_model]
+            if not made:
+                raise GridlensError(f"There is no {model} model yet. Train one first.")
+            model = made[-1]
+        elif not isinstance(model, int) and model != DEFAULT_ENGINE:
             model = running.borrow(opened, Path(model), read_student(Path(model), progress)).id
         return running.activate(opened, model if isinstance(model, int) else 0).run_id
 
@@ -93,8 +98,8 @@ def export(
 
 
 def _run(project: Project, engine: str, kind: Kind, given: Settings, progress: Progress) -> Run:
-    run, resumed = running.begin_or_resume(project, engine, kind, given)
-    if resumed:
+    run = running.begin(project, engine, kind, given, resume=True)
+    if run.report.get("resumed"):
         progress.notice(f"Resuming {run.title.lower()} from its checkpoint.")
     try:
         outcome = running.work(project.path, run, 0, progress)

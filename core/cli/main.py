@@ -71,7 +71,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
 
     command("runs", "list training runs and sweeps").add_argument("--json", action="store_true")
     command("use", "choose the model that makes the predictions").add_argument(
-        "model", metavar="MODEL", help="a run's number, instant, or an exported student's file"
+        "model", metavar="MODEL", help="a run's number, an engine, or an exported student's file"
     )
 
     parser = command("export", "write a model as one ONNX file")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..training.comparison import comparison
+from ..training.comparison import comparison, comparison_note
 from ..training.distil.sweep import Sweep
 
 
@@ -16,14 +16,13 @@ def describe_sweep(sweep: Sweep) -> Iterator[str]:
     yield from ("", sweep.verdict, "")
     rows = [(name, *scores.values()) for name, scores in sweep.ablation.items()]
     yield from aligned([(sweep.ablation_title, *sweep.columns), *rows])
-    yield from ("", sweep.ablation_note, sweep.ablation_verdict)
+    yield from ("", sweep.ablation_verdict)
 
 
 def describe_run(run: dict[str, Any]) -> Iterator[str]:
     if rows := comparison(run["report"]):
         yield from aligned(rows)
-        if measure := run["report"].get("measure"):
-            yield f"{measure}, in percent."
+        yield comparison_note(run["report"])
 
 
 def list_runs(runs: list[dict[str, Any]]) -> Iterator[str]:

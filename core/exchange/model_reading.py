@@ -24,7 +24,6 @@ MAX_BYTES = 10**9
 
 class ExportedModel:
     def __init__(self, data: bytes, name: object) -> None:
-        """Loaded from bytes, so that the graph cannot name other files to be read."""
         from ..features.cpu import open_graph
 
         self.data = data

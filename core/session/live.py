@@ -4,6 +4,7 @@ import numpy as np
 
 from ..chosen import Chosen
 from ..engines.pool import Pool, build_pool
+from ..errors import GridlensError
 from ..features.pipeline import FeatureStore
 from ..predictions import Examples, Verdicts
 from ..project.snapshot import Items, Snapshot
@@ -39,10 +40,11 @@ class LiveModel:
         if last and last.pool is pool and last.snapshot is snapshot:
             return last
         examples = Examples.among(self._rows, snapshot.labels)
-        if self.chosen.head or len(examples.classes) >= 2:
+        try:
             head, classes = self.chosen.fit(snapshot, pool, examples)
-            verdicts = Verdicts.of(head, pool.codes).arranged(self._rows, classes)
-        else:
+        except GridlensError:  # too few classes, which the window explains in its own way
             verdicts = Verdicts.pending(len(items))
+        else:
+            verdicts = Verdicts.of(head, pool.codes).arranged(self._rows, classes)
         self._last = Fit(snapshot, pool, self._rows, examples, verdicts, self.chosen)
         return self._last

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -207,7 +208,9 @@ class Session:
         try:
             return running.chosen_model(self._project)
         except GridlensError as error:  # the project must still open
-            self._listener.on_failure(GridlensError(f"{error} Instant predicts meanwhile."), None)
+            self._listener.on_failure(GridlensError(f"{error} Instant is in use now."), None)
+            with suppress(GridlensError):
+                running.activate(self._project, 0)
             return Chosen(ENGINES[DEFAULT_ENGINE])
 
     def _start_engine(self) -> None:

@@ -21,3 +21,10 @@ def comparison(report: Settings) -> list[list[str]]:
         pairs = (each["scores"].get(name) for each in networks.values())
         rows.append([name, *(str(Score(*pair)) if pair else "–" for pair in pairs)])
     return rows
+
+
+def comparison_note(report: Settings) -> str:
+    if "student" not in report or "measure" not in report:
+        return ""
+    advice = "" if report["by_labels"] else " Accuracy needs about 100 labels, 10 or more a class."
+    return f"{report['measure']}, in percent.{advice}"

@@ -103,6 +103,9 @@ class Loop:
         show(history)
         return history
 
+    def _epoch_at(self, seen: int) -> float:
+        return min(seen, self.schedule.samples) / self.epoch  # the last batch runs over
+
     def _checks_due(self, seen: int) -> int:
         return seen * self.schedule.checks // self.schedule.samples
 
@@ -135,9 +138,9 @@ class Loop:
             self._shrink(history, progress)
         means = {name: torch.stack(values).mean().item() for name, values in terms.items()}
         if not means.pop("", 0) < _BLOW_UP * ((history.first_loss or 0) + 1):  # also if NaN
-            raise _diverged(history.seen / self.epoch, self.schedule.rate)
+            raise _diverged(self._epoch_at(history.seen), self.schedule.rate)
         for name, mean in means.items():
-            history.losses.setdefault(name, []).append((history.seen / self.epoch, mean))
+            history.losses.setdefault(name, []).append((self._epoch_at(history.seen), mean))
 
     def _batches(self, history: History, until: int) -> Iterator[Ints]:
         """They follow from the seed and the position alone, so a resumed run repeats exactly."""
@@ -161,7 +164,7 @@ class Loop:
         progress.notice(f"Memory ran short, so training goes on {history.batch} photos at a time.")
 
     def _judge(self, history: History) -> None:
-        state, epoch = self.model.state_dict(), history.seen / self.epoch
+        state, epoch = self.model.state_dict(), self._epoch_at(history.seen)
         if not all(value.isfinite().all() for value in state.values()):
             raise _diverged(epoch, self.schedule.rate)
         if self.judge is None:

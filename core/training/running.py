@@ -39,25 +39,17 @@ def plan(engine: str, kind: Kind, snapshot: Snapshot, given: Settings, past: Seq
     return trainer.plan(snapshot, kind, read, past)
 
 
-def begin(project: Project, engine: str, kind: Kind, given: Settings) -> Run:
+def begin(project: Project, engine: str, kind: Kind, given: Settings, resume: bool = False) -> Run:
+    """With `resume`, the same request on the same data goes on where it was cut off."""
     project.require_editable()
-    snapshot = project.snapshot()
-    settings = plan(engine, kind, snapshot, given, runs.all_runs(project)).settings
-    return runs.begin(project, engine, kind, settings, {"data_version": snapshot.data_version})
-
-
-def begin_or_resume(project: Project, engine: str, kind: Kind, given: Settings) -> tuple[Run, bool]:
-    """The same request on the same data goes on where it was cut off. True if it does."""
-    fresh = begin(project, engine, kind, given)
-    for run in runs.all_runs(project)[:-1]:
-        if can_resume(run) and all(
-            getattr(run, name) == getattr(fresh, name) for name in ("engine", "kind", "settings")
-        ):
-            if run.report["data_version"] == fresh.report["data_version"]:
-                discard(project, fresh)
-                return run, True
+    snapshot, past = project.snapshot(), runs.all_runs(project)
+    settings = plan(engine, kind, snapshot, given, past).settings
+    for run in past if resume else ():
+        if can_resume(run) and (run.engine, run.kind, run.settings) == (engine, kind, settings):
+            if run.report["data_version"] == snapshot.data_version:
+                return runs.conclude(project, run, State.UNFINISHED, {"resumed": True})
             discard(project, run)
-    return fresh, False
+    return runs.begin(project, engine, kind, settings, {"data_version": snapshot.data_version})
 
 
 def can_resume(run: Run) -> bool:

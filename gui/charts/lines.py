@@ -60,6 +60,7 @@ class LineChart(Chart):
         self._up = _LossAxis("left", maxTickLength=-4)
         super().__init__("", "", {"left": self._up})
         self.lines = Lines()
+        self.setMinimumHeight(210)
         self.plot.setMouseEnabled(False, False)
         for side in ("left", "bottom"):
             self.plot.getAxis(side).enableAutoSIPrefix(False)
@@ -116,8 +117,8 @@ class LineChart(Chart):
         self.plot.getAxis("bottom").setTicks(ticks)
         self.plot.setXRange(0, len(lines.steps) - 1 if lines.steps else lines.end, padding=0.04)
         low, high = min(heights, default=0), max(heights, default=100 if lines.shares else 1)
-        margin = max((high - low) * 0.1, 2 if lines.shares else 0.1)
-        self.plot.setYRange(low - margin, min(high + margin, 101), padding=0)
+        margin = max((high - low) * 0.1, 3 if lines.shares else 0.1)
+        self.plot.setYRange(low - margin, min(high + margin, 100 + margin / 4), padding=0)
 
     def hover_text(self, point: QPointF) -> str:
         reach = _REACH_PIXELS * self.plot.getViewBox().viewPixelSize()[0]

@@ -46,8 +46,8 @@ def curve_panels(settings: Settings, report: Settings) -> list[Panel]:
 def sweep_panels(sweep: Sweep) -> list[Panel]:
     recipe, best, panels = sweep.recipe, sweep.best, []
     for alpha, symbol, term, fixed in (
-        (1, "α₁", "global", f"α₂ = {recipe.alpha2:g}"),
-        (2, "α₂", "local", f"α₁ = {recipe.alpha1:g}"),
+        (1, "α₁", "global", f"α₂\u00a0=\u00a0{recipe.alpha2:g}"),
+        (2, "α₂", "local", f"α₁\u00a0=\u00a0{recipe.alpha1:g}"),
     ):
         swept = recipe.swept(alpha)
         curves = {

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QWidget
 from gridlens.core.exchange.model_reading import SUFFIX
 from gridlens.core.exporting import Export
 from gridlens.core.training import running
-from gridlens.core.training.comparison import comparison
+from gridlens.core.training.comparison import comparison, comparison_note
 
 from ..models.document import Document
 from ..widgets import files
@@ -41,9 +41,9 @@ class ExportPage(QWidget):
             "Model for a drone",
             "One ONNX file, with its resizing, class names and thresholds inside. It is checked "
             "against Gridlens on this project's photos before it is written.",
+            choice,
             self.figures,
             self.note,
-            choice,
             self.result,
         )
         self.result.hide()
@@ -96,7 +96,7 @@ class ExportPage(QWidget):
         if run is None:
             notes = ["Instant is the most accurate. For a smaller, faster model, train a student."]
         else:
-            notes = [f"{run.report['measure']}, in percent."] if "measure" in run.report else []
+            notes = [comparison_note(run.report)]
             if running.is_stale(run, board.snapshot):
                 notes.append("This model is older than the labels.")
         self.note.setText(" ".join(notes))

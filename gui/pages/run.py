@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton, QWidget
 from gridlens.core.jobs.worker import Job
 from gridlens.core.project.runs import Run
 from gridlens.core.training import running
-from gridlens.core.training.comparison import comparison
+from gridlens.core.training.comparison import comparison, comparison_note
 from gridlens.core.training.contract import Settings
 from gridlens.core.training.distil.sweep import Sweep
 
@@ -22,6 +22,8 @@ from ..widgets.dialogs import confirm, confirm_cancel
 from ..widgets.figures import Figures
 from ..widgets.run_list import RunList, standing
 from ..widgets.status import job_text
+
+_NOT_YET = "This fills in once there is a student."
 
 
 class _ChartCard(QFrame):
@@ -88,7 +90,6 @@ class RunView(QWidget):
         self._figures_title, self.figures = label(role="strong"), Figures()
         self.note = label(role="muted", wrap=True)
         figures = column(self._figures_title, self.figures, self.note, None, spacing=4, margins=12)
-        self.runs.setMinimumHeight(60)
         bottom = row(
             frame("card", column(self.runs, margins=8)), frame("card", figures), spacing=12
         )
@@ -99,7 +100,7 @@ class RunView(QWidget):
         layout = column(head, charts, bottom, spacing=12, margins=(12, 14, 14, 14))
         layout.setStretch(1, 1)
         self.runs.setSizeAdjustPolicy(RunList.SizeAdjustPolicy.AdjustIgnored)
-        self.runs.setMaximumHeight(176)
+        self.runs.setFixedHeight(172)
         self.setLayout(layout)
         self.runs.picked.connect(self.refresh)
         document.jobs_changed.connect(self.refresh)
@@ -126,13 +127,10 @@ class RunView(QWidget):
             self._figures_title.setText("What each loss adds")
             self.figures.show_rows([(sweep.ablation_title, *sweep.columns), *rows] if rows else [])
             self.note.setText(sweep.ablation_verdict or "This fills in as the students finish.")
-            self.figures.setToolTip(tooltip(sweep.ablation_note))
         else:
             self._figures_title.setText("Student beside teacher")
             self.figures.show_rows(comparison(report))
-            self.figures.setToolTip("")
-            measured = f"{report['measure']}, in percent." if "measure" in report else ""
-            self.note.setText(measured if run.has_model else "This fills in when a run ends well.")
+            self.note.setText(comparison_note(report) or ("" if run.has_model else _NOT_YET))
 
     def _show_head(self, run: Run, job: Job | None, report: Settings, sweep: Sweep | None) -> None:
         board, session = self._document.board, self._document.session
@@ -144,7 +142,8 @@ class RunView(QWidget):
             self.bar.setValue(1000 * job.done // max(job.total, 1))
         else:
             started = f"{datetime.fromisoformat(run.started):%d %b %Y, %H:%M}"
-            parts = [standing(run, board, None), started, report.get("device", "")]
+            seed = f"seed {run.settings['seed']}" if "seed" in run.settings else ""
+            parts = [standing(run, board, None), started, report.get("device", ""), seed]
         lines = "  ·  ".join(filter(None, parts)), report.get("message"), sweep and sweep.verdict
         self.state.setText("\n".join(str(each) for each in lines if each))
         for widget, shown in (

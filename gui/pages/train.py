@@ -3,9 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from gridlens.core.exchange.model_reading import SUFFIX
 from gridlens.core.project.runs import Run
@@ -13,7 +13,7 @@ from gridlens.core.training import TRAINERS
 
 from ..models.document import Document
 from ..widgets import files
-from ..widgets.basics import EmptyState, button, column, frame, row
+from ..widgets.basics import EmptyState, button, column, frame, row, scrolling
 from ..widgets.engine_cards import InstantCard, TrainerCard
 
 if TYPE_CHECKING:
@@ -35,11 +35,7 @@ class TrainPage(QWidget):
         self.borrow.setToolTip("Its exported ONNX file becomes the backbone for these classes")
         self.borrow.setEnabled(not document.session.read_only)
         cards = self.instant, *self.cards.values(), self.borrow, None
-        side = QScrollArea(widgetResizable=True)
-        side.setFrameShape(QFrame.Shape.NoFrame)
-        side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        side.setWidget(frame("", column(*cards, spacing=12, margins=(14, 14, 0, 14))))
+        side = scrolling(frame("", column(*cards, spacing=12, margins=(14, 14, 2, 14))))
         side.setFixedWidth(340)
         empty = EmptyState("chart-line")
         empty.say(
@@ -73,7 +69,7 @@ class TrainPage(QWidget):
             self.view = RunView(self._document)
             self.view.export_wanted.connect(self.export_wanted)
             self.view.adopted.connect(self._adopt)
-            self._right.addWidget(self.view)
+            self._right.addWidget(scrolling(self.view))
         self._update()
 
     def _update(self) -> None:

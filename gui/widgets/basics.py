@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QToolButton,
     QVBoxLayout,
@@ -125,6 +126,16 @@ def frame(name: str, layout: QLayout) -> QFrame:
     made.setObjectName(name)
     made.setLayout(layout)
     return made
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    """Up and down only, for a window too low to show all of it."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(content)
+    return area
 
 
 def restyle(widget: QWidget, name: str, value: object) -> None:

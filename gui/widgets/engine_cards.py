@@ -1,6 +1,6 @@
 """The Train page's cards: what each engine is for, what it costs, and the button that starts it."""
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
@@ -32,20 +32,17 @@ class InstantCard(QFrame):
         self._update()
 
     def _update(self) -> None:
-        active = not self._document.board.active_run
+        active = not self._document.board.active_id
         self._badge.setVisible(active)
         self.use.setVisible(not active)
         self.use.setEnabled(not self._document.session.read_only)
 
 
 class TrainerCard(QFrame):
-    started = Signal()
-
     def __init__(self, document: Document, trainer: Trainer) -> None:
         super().__init__()
         self.setObjectName("card")
         self._document, self._trainer, self._asked = document, trainer, 0
-        self.form = SettingsForm(trainer.options)
         self.outlook = label(role="muted", wrap=True)
         self._titles: dict[Kind, str] = {"train": "Train", "sweep": "Sweep the alphas"}
         self.buttons = {
@@ -57,8 +54,8 @@ class TrainerCard(QFrame):
             each.setEnabled(False)
         top = row(Glyph("student", 20, "link"), label(trainer.title, "heading"), None)
         purpose = label(trainer.purpose, "muted", wrap=True)
-        parts = purpose, self.form, self.outlook, *self.buttons.values()
-        self.setLayout(column(top, *parts, margins=14))
+        self.form = SettingsForm(trainer.options, self.outlook, *self.buttons.values())
+        self.setLayout(column(top, purpose, self.form, margins=14))
         self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
         self._timer.timeout.connect(self._plan)
         self.form.changed.connect(self._timer.start)
@@ -69,7 +66,6 @@ class TrainerCard(QFrame):
 
     def _start(self, kind: Kind) -> None:
         self._document.session.training.start(self._trainer.name, kind, self.form.given(kind))
-        self.started.emit()
 
     def _plan(self) -> None:
         if not self.isVisible():

@@ -66,7 +66,7 @@ class RunList(QTreeWidget):
             self.blockSignals(True)
             self.clear()
             for run in runs:
-                item = QTreeWidgetItem(self, [run.title, running.describe(run)])
+                item = QTreeWidgetItem(self, [f"{run.title}  ", running.describe(run)])
                 item.setData(0, _ID, run.id)
                 started = f"{datetime.fromisoformat(run.started):%d %b %Y, %H:%M}"
                 item.setToolTip(1, tooltip(f"{running.describe(run)}\n{started}"))

@@ -16,7 +16,8 @@ from .basics import button, column, label, tooltip
 class SettingsForm(QWidget):
     changed = Signal()
 
-    def __init__(self, options: Sequence[Option]) -> None:
+    def __init__(self, options: Sequence[Option], *actions: QWidget) -> None:
+        """`actions` go above the expert settings, which would push them out of sight."""
         super().__init__()
         self._options = [each for each in options if each.title]
         self._picked: set[str] = set()
@@ -35,7 +36,7 @@ class SettingsForm(QWidget):
         self.fold.setCheckable(True)
         self.fold.toggled.connect(self._unfold)
         self._expert.hide()
-        self.setLayout(column(plain, self.fold, self._expert, spacing=4))
+        self.setLayout(column(plain, *actions, self.fold, self._expert))
 
     def given(self, kind: str) -> dict[str, Any]:
         """As typed; the core checks them."""

@@ -54,10 +54,10 @@ def divide(snapshot: Snapshot, settings: Settings, usable: Bools | None = None) 
         rows = rows[usable[rows]]
     if settings["use"] == BASE:
         return _by_class(snapshot, rows[labels[rows] != UNLABELLED], labels, settings)
-    return _by_photo(rows, labels, settings["photos"])
+    return _by_photo(rows, labels, settings["photos"], settings["held_out"])
 
 
-def _by_photo(rows: Ints, labels: Ints, most: int) -> Division:
+def _by_photo(rows: Ints, labels: Ints, most: int, share: float) -> Division:
     labelled = labels[rows] != UNLABELLED
     rank, size = _places(labels[rows])
     if (classes := len(np.unique(labels[rows][labelled]))) < 2:
@@ -65,10 +65,12 @@ def _by_photo(rows: Ints, labels: Ints, most: int) -> Division:
             f"A field student needs an example in at least 2 classes; {classes} "
             f"{'has' if classes == 1 else 'have'} one. Label more photos first."
         )
-    held = np.flatnonzero(labelled & (size >= 10) & (rank < size // 5))[:MOST_HELD_OUT]
+    held = np.flatnonzero(labelled & (size >= 10) & (rank < size * max(share, 0.2) // 1))[
+        :MOST_HELD_OUT
+    ]
     by_labels = len(held) >= LEAST_LABELS_HELD_OUT and len(np.unique(labels[rows[held]])) > 1
     if not by_labels:
-        wanted = min(max(len(rows) * 15 // 100, LEAST_HELD_OUT), MOST_HELD_OUT)
+        wanted = min(max(int(len(rows) * share), LEAST_HELD_OUT), MOST_HELD_OUT)
         held = np.flatnonzero(~labelled)[:wanted]
         spare = np.flatnonzero(labelled & (rank >= 2))
         spare = spare[np.argsort((size - rank)[spare] / size[spare], kind="stable")]

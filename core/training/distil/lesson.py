@@ -15,7 +15,7 @@ from ...folders import save_bytes
 from ...project.snapshot import UNLABELLED
 from .views import open_views
 
-PIXELS, _ARRAYS = "views.raw", "lesson.safetensors"
+PIXELS, STUDENTS_FOLDER, _ARRAYS = "views.raw", "students", "lesson.safetensors"
 
 
 @dataclass(frozen=True, eq=False)

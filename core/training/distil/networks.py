@@ -84,6 +84,9 @@ class MobileStudent(nn.Module):
         self.stages = nn.ModuleList(whole.blocks[1:])
         for early in (self.stem, self.stages[: self.frozen_stages]):
             early.requires_grad_(False)  # they hold few weights, but take most of the time
+        for layer in self.stages.modules():
+            if isinstance(layer, nn.Conv2d) and layer.groups > 1:
+                layer.requires_grad_(False)  # as do the gradients of depthwise filters, on a CPU
         self.eval()
         with torch.no_grad():
             self._widths = [each.shape[1] for each in self._taps(torch.zeros(1, 32, 32, 3))]

@@ -19,9 +19,10 @@ from .recipe import BASE, FIELD, STUDENTS, Recipe
 from .sweep import Sweep
 
 MAX_SWEEP_POINTS = 100
+MAX_VIEWS = 500_000
 _TEACHER_VIEWS = 1600  # beyond the photos themselves
 _SWEEP_PHOTOS = 3000
-_SWEEP_SHARE = {"mobilenet": 0.35, "conv4": 0.22}  # of a run's work, for each point
+_SWEEP_SHARE = {"mobilenet": 0.4, "conv4": 0.25}  # of a run's work, for each point
 _TINY_SIDE = 48
 _OVERHEAD_SECONDS = 20
 
@@ -37,6 +38,7 @@ def make_plan(snapshot: Snapshot, kind: Kind, given: Settings, past: Sequence[Ru
         "student": "conv4" if use == BASE else "mobilenet",
         "seed": 0,
         "photos": _SWEEP_PHOTOS if sweeping and "epochs" not in given else MAX_PHOTOS,
+        "held_out": 0.33 if sweeping else 0.15,  # a sweep keeps no model, so it can spare more
         "validation_classes": [],
         "test_classes": [],
         "alpha1_values": list(recipes.SWEPT_ALPHA1 if sweeping else ()),
@@ -47,6 +49,8 @@ def make_plan(snapshot: Snapshot, kind: Kind, given: Settings, past: Sequence[Ru
     recipe = Recipe(**_automatic(snapshot, division, settings, sweeping, past) | settings)
     if len(recipe.points) > MAX_SWEEP_POINTS:
         raise GridlensError(f"That is over the limit of {MAX_SWEEP_POINTS} students in a sweep.")
+    if len(division.train) * recipe.views > MAX_VIEWS:
+        raise GridlensError(f"That is over the limit of {MAX_VIEWS:,} views. Use fewer of each.")
     students = len(recipe.points) if sweeping else 1
     return Plan(
         asdict(recipe),

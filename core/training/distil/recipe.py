@@ -27,11 +27,11 @@ class Student(NamedTuple):
 
 
 STUDENTS = {
-    "mobilenet": Student("MobileNetV3", side=128, batch=32, rate=2e-4, work=4e8, pace=5e6),
-    "conv4": Student("Conv4", side=64, batch=64, rate=4e-3, work=3.2e8, pace=1.9e6),
+    "mobilenet": Student("MobileNetV3", side=128, batch=32, rate=4e-4, work=3e8, pace=5.5e6),
+    "conv4": Student("Conv4", side=64, batch=64, rate=4e-3, work=2.6e8, pace=1.9e6),
 }
 TEACHERS = {"pretrained": "DINOv2-S", "resnet12": "ResNet-12"}
-USES = {FIELD: "Field: learn this project's classes", BASE: "Base classes: learn a backbone"}
+USES = {FIELD: "Field: these classes", BASE: "Base classes: a backbone"}
 
 OPTIONS = (
     Option("use", "Use", "what the student is for", choices=USES, expert=False),
@@ -44,9 +44,9 @@ OPTIONS = (
     ),
     Option(
         "teacher",
-        "Teacher",
+        "Base teacher",
         "for base classes; ResNet-12 is first trained with rotation prediction, and wants a GPU",
-        choices={"pretrained": "DINOv2-S", "resnet12": "ResNet-12"},
+        choices=TEACHERS,
     ),
     Option("alpha1", "α₁, global", "weight of the distance between batch means", float, high=1000),
     Option("alpha2", "α₂, local", "weight of the distance between features", float, high=1000),
@@ -85,7 +85,7 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Recipe:
-    """`photos` caps how many are trained on, which only a sweep does."""
+    """`photos` caps how many are trained on. `held_out` is the field's share of photos."""
 
     use: str
     student: str
@@ -99,6 +99,7 @@ class Recipe:
     views: int
     seed: int
     photos: int
+    held_out: float
     validation_classes: list[str]
     test_classes: list[str]
     alpha1_values: list[float]

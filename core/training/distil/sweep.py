@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...errors import counted
 from ..contract import Settings
 from .recipe import BASE, Point, Recipe
 
@@ -60,12 +61,6 @@ class Sweep:
         return "Test classes" if self.recipe.use == BASE else "Held-out photos"
 
     @property
-    def ablation_note(self) -> str:
-        if self.recipe.use == BASE:
-            return f"{self.measure}, in percent."
-        return f"{self.measure}, in percent.\nAll but the first also learn the teacher's classes."
-
-    @property
     def ablation(self) -> dict[str, Scores]:
         """On the test classes, where there are any."""
         scores = self._scores("test") if self.recipe.use == BASE else self.validation
@@ -75,16 +70,17 @@ class Sweep:
     def verdict(self) -> str:
         if (best := self.best) is None:
             return ""
-        text = f"Best: α₁ = {best.alpha1:g}, α₂ = {best.alpha2:g}."
         others = [self._merit(each) for each in self.validation if each.taught and each != best]
-        if not others:
-            return text
         level = sum(_overlap(self._merit(best), each) for each in others)
         if level == len(others):
-            return f"{text} All differences between the alphas are within noise."
-        if level:
-            return f"{text} Its lead over {level} of the {len(others)} others is within noise."
-        return f"{text} It leads all others by more than noise."
+            lead = " All differences between the alphas are within noise." if others else ""
+        elif level:
+            lead = f" Its lead over {level} of the {len(others)} others is within noise."
+        else:
+            lead = " It leads all others by more than noise."
+        lost = len(self._report["points"]) - len(self.validation)
+        gaps = f" {counted(lost, 'student')} diverged." if lost else ""
+        return f"Best: α₁ = {best.alpha1:g}, α₂ = {best.alpha2:g}.{lead}{gaps}"
 
     @property
     def ablation_verdict(self) -> str:
@@ -92,13 +88,14 @@ class Sweep:
         if len(merits) < len(self.recipe.ablation):
             return ""
         leader = max(merits, key=lambda name: merits[name].value)
-        behind = [name for name, each in merits.items() if not _overlap(merits[leader], each)]
-        if not behind:
-            return "The four rows differ by no more than noise."
-        rest = "; its other leads are within noise" if len(behind) < len(merits) - 1 else ""
-        return (
-            f"“{leader}” beats {' and '.join(f'“{b}”' for b in behind)} by more than noise{rest}."
-        )
+        behind = [f"“{n}”" for n, each in merits.items() if not _overlap(merits[leader], each)]
+        text = "The four rows differ by no more than noise."
+        if behind:
+            only = "only " if len(behind) < len(merits) - 1 else ""
+            text = f"“{leader}” beats {only}{' and '.join(behind)} by more than noise."
+        if self.recipe.use != BASE:
+            text += " The last three also learn the teacher's classes."
+        return text
 
     def table(self) -> Iterator[tuple[Any, ...]]:
         yield "alpha1", "alpha2", "teacher", "part", "score", "value", "interval", "measure"

@@ -1,5 +1,6 @@
 """Making a lesson: dividing the project's photos, and having the teacher answer for each view."""
 
+import shutil
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -26,7 +27,7 @@ from ..pace import remember_pace
 from .costs import backbone_facts, instant_facts
 from .division import Division, divide
 from .judging import measure, teacher_scores
-from .lesson import PIXELS, Lesson
+from .lesson import PIXELS, STUDENTS_FOLDER, Lesson
 from .recipe import FIELD, Recipe
 from .rotation import train_teacher
 from .shipping import to_backbone
@@ -43,6 +44,7 @@ def lesson_for(task: Task, recipe: Recipe, hardware: Hardware, progress: Progres
     """A resumed run keeps the lesson, and so the labels, that it began with."""
     if lesson := Lesson.load(task.folder, recipe.side):
         return lesson
+    shutil.rmtree(task.folder / STUDENTS_FOLDER, ignore_errors=True)  # they had another lesson
     with Project(task.project, edit=False) as project:
         draft = partial(_draft, project, task, recipe, progress)
         lesson = with_runtime(DINOV2_SMALL, draft, progress)

@@ -1,5 +1,6 @@
 """The pictures that a student trains on: photos, crops of them, and small shifts of both."""
 
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -52,6 +53,14 @@ def write_views(
             features = teacher.embed(np.stack(shown))
         return np.stack([network_input(each, side) for each in (image, *crops)]), features
 
+    needed = sum(count for _, count in photos) * side * side * 3
+    with writing(path):
+        path.unlink(missing_ok=True)
+    if needed > shutil.disk_usage(path.parent).free:
+        raise GridlensError(
+            f"Training needs {needed / 1e9:.1f} GB in {path.parent.parent} while it runs. "
+            "Free some space, then resume."
+        )
     asked = teacher and any(count > 1 for _, count in photos)
     step = "Asking the teacher" if asked else "Preparing photos"
     with writing(path), path.open("wb") as out:  # not a memory map, which a full disk would crash

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
 from torch.nn import Module
 
-from ...errors import Cancelled, GridlensError
+from ...errors import Cancelled, Diverged, GridlensError
 from ...features.backbones import OnnxBackbone
 from ...folders import save_bytes
 from ...jobs.progress import Progress
@@ -15,6 +16,7 @@ from ..contract import Outcome, Task
 from ..hardware import Hardware, is_out_of_memory, with_hardware
 from . import judging, shipping
 from .costs import backbone_facts
+from .lesson import STUDENTS_FOLDER
 from .pupil import Classroom, Pupil, student_weights
 from .recipe import STUDENTS, Recipe
 from .stored import dump_student
@@ -47,7 +49,7 @@ def train(task: Task, progress: Progress, room: Classroom) -> Outcome:
     pupil, history = room.train(
         "Training the student",
         room.recipe.point,
-        task.folder / "student.safetensors",
+        task.folder / STUDENTS_FOLDER / "student.safetensors",
         judged=True,
         show=lambda so_far: progress.deliver(facts | {"curves": judging.curves(so_far)}),
         crashes=task.crashes,
@@ -72,28 +74,32 @@ def train(task: Task, progress: Progress, room: Classroom) -> Outcome:
 
 def sweep(task: Task, progress: Progress, room: Classroom) -> Outcome:
     """Each student keeps its last weights, so that no score was picked for being high."""
-    points, record = room.recipe.points, task.folder / "points.json"
+    points, record = room.recipe.points, task.folder / STUDENTS_FOLDER / "points.json"
     done: list[dict[str, Any]] = json.loads(record.read_bytes()) if record.exists() else []
     report = _facts(room) | {"points": done}
+    train = partial(room.train, "Sweeping the alphas", judged=False, crashes=task.crashes)
     for number, point in list(enumerate(points))[len(done) :]:
         progress.deliver(report)
-        checkpoint = task.folder / f"point {number}.safetensors"
+        checkpoint = task.folder / STUDENTS_FOLDER / f"point {number}.safetensors"
         share = _Share(progress, number, len(points))
-        pupil, _ = room.train(
-            "Sweeping the alphas", point, checkpoint, judged=False, crashes=task.crashes, to=share
-        )
-        if progress.stopping:
-            break
-        done.append(point._asdict() | _exams(room, pupil, shipping.finished_network(room, pupil)))
+        results: dict[str, Scores] = {"validation": {}, "test": {}}
+        with suppress(Diverged):  # one alpha that is too high must not cost the others
+            pupil, _ = train(point, checkpoint, to=share)
+            if progress.stopping:
+                break
+            results = _exams(room, pupil, shipping.finished_network(room, pupil))
+        done.append(point._asdict() | results)
         save_bytes(json.dumps(done).encode(), record)
         checkpoint.unlink(missing_ok=True)
     if not done:
         raise Cancelled("Stopped before any student had finished.")
+    if not any(each["validation"] for each in done):
+        raise Diverged("Every student of the sweep diverged. Try a lower learning rate.")
     return Outcome(report, None, stopped=len(done) < len(points))
 
 
 def blind_backbone(task: Task, progress: Progress, room: Classroom) -> OnnxBackbone:
-    checkpoint = task.folder / "student.safetensors"
+    checkpoint = task.folder / STUDENTS_FOLDER / "student.safetensors"
     train = partial(room.train, "Training a student without labels", judged=False, blind=True)
     return _backbone(room, train(room.recipe.point, checkpoint)[0].network)
 

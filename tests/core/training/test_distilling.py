@@ -50,7 +50,7 @@ def catalogue(real_model, photos, tmp_path):
 
 
 def test_a_field_student_learns_predicts_exports_and_ages(
-    cli, flight, photos, new_photos, tmp_path
+    home, cli, flight, photos, new_photos, tmp_path
 ):
     out = cli("train", flight, "--engine", "distil", "--epochs", 2, "--views", 2)
     assert "Student: MobileNetV3" in out
@@ -58,7 +58,7 @@ def test_a_field_student_learns_predicts_exports_and_ages(
     (run,) = json.loads(cli("runs", flight, "--json"))["runs"]
     assert (run["state"], run["active"], run["settings"]["seed"]) == ("finished", True, 0)
     assert set(run["report"]["curves"]["losses"]) == {"Cross-entropy", "Global", "Local"}
-    assert not list(tmp_path.parent.glob("home*/data/checkpoints/*"))
+    assert not list(home.glob("data/checkpoints/*"))
     ours = api.predict(flight, new_photos).predictions
     assert share_right(ours) >= 0.9
     assert {row.engine for row in ours} == {"distil"}
@@ -177,7 +177,7 @@ def test_a_sweep_asks_the_teacher_once_and_its_best_can_be_adopted(cli, flight, 
     monkeypatch.setattr(CpuRuntime, "embed", lambda s, p: asked.append(len(p)) or embed(s, p))
     flags = [*FLAGS, "--epochs", 2, "--views", 3, "--alpha1", 0.3, "--alpha1-values", 0, 1]
     result = json.loads(cli("sweep", flight, *flags, "--adopt", "--json", "--csv", "sweep.csv"))
-    assert asked.count(2) == 34  # each training photo's two crops
+    assert asked.count(2) == 27  # each training photo's two crops
     assert len(result["points"]) == 8
     assert list(result["ablation"]) == ["No teacher", "Global", "Local", "Both"]
     assert result["measure"].startswith("Agreement")
