@@ -72,14 +72,14 @@ def classify(
     return Results(_predict(model, store, wanted, _given_labels(wanted, known)), skipped)
 
 
-def predict(source: Place, photos: Places | None = None, *, progress: Progress = SILENT) -> Results:
+def predict(project: Place, photos: Places | None = None, *, progress: Progress = SILENT) -> Results:
     """Predict a project's own photos or, without adding them, `photos`.
 
-    `source` may also be an exported model.
+    `project` may also be an exported model.
     """
-    if Path(source).suffix.lower() == MODEL_SUFFIX:
-        return _predict_exported(Path(source), photos, progress)
-    with Project(Path(source), edit=False) as opened:
+    if Path(project).suffix.lower() == MODEL_SUFFIX:
+        return _predict_exported(Path(project), photos, progress)
+    with Project(Path(project), edit=False) as opened:
         chosen = running.chosen_model(opened)
         snapshot = opened.snapshot() if chosen.head else with_two_classes(opened)
         running.tell_if_stale(opened, chosen, progress)
