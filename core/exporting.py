@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Bools, Floats, Ints
 from .chosen import Chosen
 from .classifying import analyse_project, current_model, reduced_copies, with_two_classes
-from .engines.contract import Model
+from .engines.contract import Model, Scores
 from .errors import GridlensError, PhotoError, counted
 from .exchange.model_reading import SUFFIX, ExportedModel
 from .exchange.targets import check_target
@@ -21,11 +21,13 @@ from .folders import save_bytes
 from .imaging.decode import content_hash, read_file
 from .imaging.photo import Photo
 from .jobs.progress import Progress, map_ahead
+from .predictions import CONFIDENT_FROM, Status, statuses
 from .project.store import Project
 
 CHECKED_PHOTOS = 500
 LEAST_AGREEMENT = 0.995
-_ROUNDING = 0.05  # of a chance: within this, two classes are level and either may come first
+_LEVEL = 0.95  # of the best chance: two classes this close may come in either order
+_ROUNDING = 0.03
 
 
 class Export(NamedTuple):
@@ -55,11 +57,11 @@ def export_model(project: Project, chosen: Chosen, path: Path, progress: Progres
     model = current_model(project, snapshot, chosen, store, progress)
     progress.update("Writing the model")
     exported = ExportedModel(model_file(model, _network(store, progress), chosen.seen), path)
-    ours, theirs = _both_chances(project, sample, model, store, exported, progress)
-    same = ours.argmax(axis=1) == theirs.argmax(axis=1)
-    if (same | (np.abs(ours - theirs).max(axis=1) < _ROUNDING)).mean() < LEAST_AGREEMENT:
+    ours, labels, words = _both_verdicts(project, sample, model, store, exported, progress)
+    same = ours.chances.argmax(axis=1) == labels
+    if (right := _within_rounding(ours, labels, words)).mean() < LEAST_AGREEMENT:
         raise GridlensError(
-            f"The exported model disagreed with Gridlens on {(~same).sum():,} of "
+            f"The exported model disagreed with Gridlens on {(~right).sum():,} of "
             f"{counted(len(same), 'photo')}, so it was not written. Clear the cache and try again."
         )
     save_bytes(exported.data, path)
@@ -81,30 +83,40 @@ def _network(store: FeatureStore, progress: Progress) -> bytes:
     return network_graph(FeatureNetwork(backbone, load_weights(backbone, progress)), backbone.side)
 
 
-def _both_chances(
+def _within_rounding(ours: Scores, labels: Ints, words: list[str]) -> Bools:
+    """The photos whose class and status from the file are the app's, or lie on its threshold."""
+    best = ours.chances.max(axis=1)
+    level = ours.chances[np.arange(len(best)), labels] >= _LEVEL * best
+    borderline = np.minimum(np.abs(best - CONFIDENT_FROM), np.abs(ours.familiarity)) < _ROUNDING
+    alike = statuses(ours) == [Status[word.upper()] for word in words]
+    right: Bools = level & (alike | borderline)
+    return right
+
+
+def _both_verdicts(
     project: Project,
     photos: list[Photo],
     model: Model,
     store: FeatureStore,
     exported: ExportedModel,
     progress: Progress,
-) -> tuple[Floats, Floats]:
-    """The app's, from its cache, and the file's. A photo that is gone is played by its copy."""
+) -> tuple[Scores, Ints, list[str]]:
+    """The app's scores, and the file's classes and statuses. A copy stands in for a lost photo."""
     hashes = [photo.hash for photo in photos]
     copies, runtime = reduced_copies(project, hashes), runtime_for(store.backbone, progress)
     cached = dict(zip(*store.load(sorted(cache.present(store.key, hashes))), strict=True))
 
-    def compare(photo: Photo) -> tuple[Floats, Floats] | None:
+    def compare(photo: Photo) -> tuple[Floats, int, str] | None:
         try:
             data = read_file(Path(photo.path))
         except PhotoError:
             data = b""
         if photo.hash in cached and content_hash(data) == photo.hash:
-            return cached[photo.hash], exported.run(exported.pixels(data))[2]
+            return cached[photo.hash], *exported.run(exported.pixels(data))[:2]
         if photo.hash not in copies:
             return None
         pixels = exported.pixels(copies[photo.hash])
-        return runtime.embed(np.stack([pixels]))[0], exported.run(pixels)[2]
+        return runtime.embed(np.stack([pixels]))[0], *exported.run(pixels)[:2]
 
     pairs = []
     for done, pair in enumerate(map_ahead(compare, photos)):
@@ -113,5 +125,5 @@ def _both_chances(
             pairs.append(pair)
     if not pairs:
         raise GridlensError("An export is checked on the project's photos. Add or relink some.")
-    features, chances = zip(*pairs, strict=True)
-    return model.score(np.stack(features)).chances, np.stack(chances)
+    features, labels, words = zip(*pairs, strict=True)
+    return model.score(np.stack(features)), np.array(labels), list(words)

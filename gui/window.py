@@ -95,6 +95,9 @@ class MainWindow(QMainWindow):
             question = "Photos are still being added. Stop, and keep those added so far?"
             if workspace.session.is_importing and not confirm(self, question):
                 return False
+            question = "The model is still being exported. Stop, and leave it unwritten?"
+            if workspace.session.is_exporting and not confirm(self, question):
+                return False
             self.workspace = None
             workspace.document.close()
             self._stack.removeWidget(workspace)

@@ -72,7 +72,9 @@ def classify(
     return Results(_predict(model, store, wanted, _given_labels(wanted, known)), skipped)
 
 
-def predict(project: Place, photos: Places | None = None, *, progress: Progress = SILENT) -> Results:
+def predict(
+    project: Place, photos: Places | None = None, *, progress: Progress = SILENT
+) -> Results:
     """Predict a project's own photos or, without adding them, `photos`.
 
     `project` may also be an exported model.

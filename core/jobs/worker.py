@@ -83,12 +83,9 @@ class Job:
         self.step, self.done, self.total = step, done, total
 
     @property
-    def seconds_in_step(self) -> float:
-        return time.monotonic() - self._step_began[0] if self.step else 0
-
-    @property
     def seconds_left(self) -> float | None:
-        done_then, elapsed = self._step_began[1], self.seconds_in_step
+        began, done_then = self._step_began
+        elapsed = time.monotonic() - began
         if self.done <= done_then or elapsed < 1:
             return None
         return elapsed / (self.done - done_then) * (self.total - self.done)

@@ -82,8 +82,8 @@ def conclude(
     report = {**run.report, "message": "", **report}
     with project.transaction() as db:
         db.execute(
-            "UPDATE runs SET state = ?, report = ?, model = ? WHERE id = ?",
-            (state, dumps(report), model, run.id),
+            "UPDATE runs SET state = ?, settings = ?, report = ?, model = ? WHERE id = ?",
+            (state, dumps(run.settings), dumps(report), model, run.id),
         )
     return replace(run, state=state, report=report, has_model=model is not None)
 

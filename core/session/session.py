@@ -36,7 +36,7 @@ from .training import Training
 
 Arguments = ParamSpec("Arguments")
 
-_IMPORT = "Add photos"
+_IMPORT, _EXPORT = "Add photos", "Export the model"
 log = logging.getLogger(__name__)
 
 
@@ -81,12 +81,16 @@ class Session:
         return any(job.title == _IMPORT for job in self.jobs)
 
     @property
+    def is_exporting(self) -> bool:
+        return any(job.title == _EXPORT for job in self.jobs)
+
+    @property
     def is_reading(self) -> bool:
         """Whether more features may be on their way."""
         return self._readers > 0
 
     def close(self) -> None:
-        """Returns once every edit asked for is committed, and every export written."""
+        """Returns once every edit asked for is committed, and every table written."""
         self.photo_worker.close()
         self.slow_worker.close()
         self.training.worker.close()
@@ -187,7 +191,7 @@ class Session:
 
     def export_model(self, run_id: int, path: Path, on_done: Callable[[Export], None]) -> None:
         task = partial(tasks.export, self.path, run_id, path)
-        job = Job("Export the model", task, on_done, self._job_failed, heavy=True)
+        job = Job(_EXPORT, task, on_done, self._job_failed, heavy=True)
         self._later(self._editor, partial(self.slow_worker.submit, job))  # after the last edit
 
     def borrow_student(self, path: Path) -> None:

@@ -63,6 +63,12 @@ class History:
     best_merit: float | None = None
     best_epoch: float = 0.0
     first_loss: float | None = None
+    stopped: bool = False
+
+
+class _AdamW(torch.optim.AdamW):
+    def _accelerator_graph_capture_health_check(self) -> None:
+        """No graph is captured here, and asking a GPU that has failed would stop the CPU too."""
 
 
 @dataclass(eq=False)
@@ -86,17 +92,18 @@ class Loop:
         history.batch = min(history.batch, max(self.schedule.batch >> crashes, SMALLEST_BATCH))
         if not history.seen:
             self._judge(history)
-        saved = time.monotonic()
-        while history.seen < self.schedule.samples and not progress.stopping:
+        self._saved = time.monotonic()
+        history.stopped |= progress.stopping
+        while history.seen < self.schedule.samples and not history.stopped:
             show(history)
             began, checks = time.monotonic(), self._checks_due(history.seen)
             self._stretch(history, progress)
-            if self._checks_due(history.seen) > checks or progress.stopping:
+            history.stopped = progress.stopping and history.seen < self.schedule.samples
+            if self._checks_due(history.seen) > checks or history.stopped:
                 self._judge(history)
             history.seconds += time.monotonic() - began
-            if time.monotonic() - saved > CHECKPOINT_SECONDS:
-                self._save(history)
-                saved = time.monotonic()
+        if self.judge:  # what follows takes a while, and must not undo a Stop if it is cut off
+            self._save(history)
         if self._best:
             self.model.load_state_dict(self._best)
         self.model.eval()
@@ -112,11 +119,14 @@ class Loop:
     def _stretch(self, history: History, progress: Progress) -> None:
         """Train up to the next point of the loss curves."""
         samples = self.schedule.samples
-        until = min(history.seen + max(samples // LOSS_POINTS, 1), samples)
+        length = max(samples // LOSS_POINTS, 1)
+        until = min((history.seen // length + 1) * length, samples)
         terms: defaultdict[str, list[Tensor]] = defaultdict(list)
         self.model.train()
         try:
             for rows in self._batches(history, until):
+                if time.monotonic() - self._saved >= CHECKPOINT_SECONDS:
+                    self._save(history)
                 progress.update(self.step, history.seen, samples)
                 for group in self._optimiser.param_groups:
                     group["lr"] = self.schedule.rate_at(history.seen, history.batch)
@@ -181,7 +191,7 @@ class Loop:
         rate, fused = self.schedule.rate, not weights[0].is_mps
         if self.schedule.paper:
             return torch.optim.SGD(weights, rate, momentum=0.9, weight_decay=5e-4, fused=fused)
-        return torch.optim.AdamW(weights, rate, weight_decay=0.05, fused=fused)
+        return _AdamW(weights, rate, weight_decay=0.05, fused=fused)
 
     def _save(self, history: History) -> None:
         groups = {"model": self.model.state_dict(), "best": self._best}
@@ -192,6 +202,7 @@ class Loop:
             for name, value in values.items()
         }
         save_bytes(save(flat, {"history": json.dumps(asdict(history))}), self.checkpoint)
+        self._saved = time.monotonic()
 
     def _load(self) -> History | None:
         groups: defaultdict[str, dict[str, Tensor]] = defaultdict(dict)

@@ -6,7 +6,9 @@ import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from blake3 import blake3
 
@@ -64,10 +66,11 @@ def work(project: Path, run: Run, crashes: int, progress: Progress) -> Outcome:
 
 
 def conclude(project: Project, run: Run, outcome: Outcome) -> Run:
-    report = outcome.report | {"resumable": False}
+    report: dict[str, Any] = outcome.report | {"resumable": False}
     if outcome.model:
         report["checksum"] = blake3(outcome.model).hexdigest(16)
     state = State.STOPPED if outcome.stopped else State.FINISHED
+    run = replace(run, settings={**run.settings, **report.pop("amounts", {})})
     run = runs.conclude(project, run, state, report, outcome.model)
     _drop_checkpoint(run)
     return run
@@ -150,6 +153,7 @@ def record(run: Run) -> str:
     """Its settings and data version, a line each."""
     facts = {**run.settings, "data_version": run.report.get("data_version", "")}
     shown = {name: value for name, value in facts.items() if value not in ("", [])}
+    shown.pop("automatic", None)
     return "\n".join(f"{name.replace('_', ' ')}: {value}" for name, value in shown.items())
 
 

@@ -21,7 +21,7 @@ def curve_panels(settings: Settings, report: Settings) -> list[Panel]:
         return []
     curves = report.get("curves") or report.get("teacher_curves") or {}
     who = "teacher" if curves and "curves" not in report else "student"
-    end, measure = settings["epochs"], report.get("measure", "Validation")
+    end, measure = report.get("amounts", settings)["epochs"], report.get("measure", "Validation")
     losses = {
         name: [Reading(*pair) for pair in pairs] for name, pairs in curves.get("losses", {}).items()
     }

@@ -25,7 +25,6 @@ from gridlens.core.session.dropping import Drop, FolderUse
 from .basics import Part, button, column, label, row, tooltip
 
 _LISTED_FILES = 2000
-_WORTH_ASKING_SECONDS = 60
 KEYS = (
     ("1 … 9, 0", "Label the selection with that class"),
     ("Return", "Accept the predictions of the selection"),
@@ -58,9 +57,8 @@ def confirm(parent: QWidget, question: str) -> bool:
 
 
 def confirm_cancel(parent: QWidget, job: Job) -> bool:
-    if not job.precious or job.seconds_in_step < _WORTH_ASKING_SECONDS:
-        return True
-    return confirm(parent, f"Discard {job.title.lower()}? Stop, on the Train page, would keep it.")
+    question = f"Discard {job.title.lower()}, and all that it has learned so far?"
+    return not job.precious or confirm(parent, question)
 
 
 class _Dialog(QDialog):

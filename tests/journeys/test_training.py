@@ -1,5 +1,6 @@
 import psutil
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
 
 from gridlens.core import api
 from gridlens.core.project.runs import State
@@ -22,7 +23,8 @@ def open_train_page(user, **settings):
     return card, page.view
 
 
-def test_train_while_labelling_stop_use_score_and_export(user, labelled, tmp_path):
+def test_train_while_labelling_stop_use_score_and_export(user, labelled, tmp_path, monkeypatch):
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Yes)
     card, view = open_train_page(user, epochs=900)
     assert "about" in card.buttons["train"].text()
     card.buttons["train"].click()

@@ -59,7 +59,7 @@ def divide(snapshot: Snapshot, settings: Settings, usable: Bools | None = None) 
 
 def _by_photo(rows: Ints, labels: Ints, most: int, share: float) -> Division:
     labelled = labels[rows] != UNLABELLED
-    rank, size = _places(labels[rows])
+    rank, size = places(labels[rows])
     if (classes := len(np.unique(labels[rows][labelled]))) < 2:
         raise GridlensError(
             f"A field student needs an example in at least 2 classes; {classes} "
@@ -74,7 +74,7 @@ def _by_photo(rows: Ints, labels: Ints, most: int, share: float) -> Division:
         held = np.flatnonzero(~labelled)[:wanted]
         spare = np.flatnonzero(labelled & (rank >= 2))
         spare = spare[np.argsort((size - rank)[spare] / size[spare], kind="stable")]
-        held = np.append(held, spare[: max(min(wanted, 2 * LEAST_HELD_OUT) - len(held), 0)])
+        held = np.append(held, spare[: wanted - len(held)])
         if (lacking := LEAST_HELD_OUT - len(held)) > 0:
             raise GridlensError(
                 f"A field student needs {LEAST_HELD_OUT} different photos to be checked on, beyond "
@@ -82,7 +82,8 @@ def _by_photo(rows: Ints, labels: Ints, most: int, share: float) -> Division:
             )
     rest = np.delete(np.arange(len(rows)), held)
     examples = rest[labelled[rest]]
-    train = np.append(examples, rest[~labelled[rest]][: max(most - len(examples), 0)])
+    examples = examples[class_by_class(labels[rows[examples]])]
+    train = np.append(examples, rest[~labelled[rest]])[:most]
     return Division(rows[train], rows[held], rows[:0], labels, by_labels)
 
 
@@ -112,8 +113,8 @@ def _by_class(snapshot: Snapshot, rows: Ints, labels: Ints, settings: Settings) 
     train = ~(validation | test)
     if min(len(np.unique(labels[rows[each]])) for each in (train, validation, test)) < 2:
         raise GridlensError("Training, validation and test each need at least 2 classes.")
-    judged = _places(labels[rows])[0] < JUDGED_PER_CLASS
-    kept = rows[train][: settings["photos"]]
+    judged = places(labels[rows])[0] < JUDGED_PER_CLASS
+    kept = rows[train][class_by_class(labels[rows[train]])][: settings["photos"]]
     return Division(kept, rows[validation & judged], rows[test & judged], labels, by_labels=True)
 
 
@@ -127,7 +128,12 @@ def _named(snapshot: Snapshot, names: list[str], large: list[int]) -> list[int]:
     return found
 
 
-def _places(labels: Ints) -> tuple[Ints, Ints]:
+def class_by_class(labels: Ints) -> Ints:
+    """An order that takes one of each class in turn, so that any first part holds them all."""
+    return np.argsort(places(labels)[0], kind="stable")
+
+
+def places(labels: Ints) -> tuple[Ints, Ints]:
     """For each entry: how many of its class come before it, and how many there are."""
     _, dense, counts = np.unique(labels, return_inverse=True, return_counts=True)
     rank = np.empty(len(labels), np.int64)

@@ -15,7 +15,7 @@ from ...folders import save_bytes
 from ...project.snapshot import UNLABELLED
 from .views import open_views
 
-PIXELS, STUDENTS_FOLDER, _ARRAYS = "views.raw", "students", "lesson.safetensors"
+PIXELS, WEIGHTS_FOLDER, _ARRAYS = "views.raw", "weights", "lesson.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,10 @@ class Lesson:
     @property
     def is_field(self) -> bool:
         return bool(self.chances.shape[1])
+
+    @property
+    def epochs(self) -> int:
+        return int(self.facts["amounts"]["epochs"])
 
     @cached_property
     def answers(self) -> Floats:

@@ -43,14 +43,14 @@ def make_plan(snapshot: Snapshot, kind: Kind, given: Settings, past: Sequence[Ru
         "test_classes": [],
         "alpha1_values": list(recipes.SWEPT_ALPHA1 if sweeping else ()),
         "alpha2_values": list(recipes.SWEPT_ALPHA2 if sweeping else ()),
+        "automatic": [name for name in ("views", "epochs") if name not in given],
         **given,
     }
     division = divide(snapshot, settings)
-    recipe = Recipe(**_automatic(snapshot, division, settings, sweeping, past) | settings)
+    settings = _usual(snapshot, division, settings, past) | settings
+    recipe = Recipe(**settings | amounts(settings, len(division.train), sweeping))
     if len(recipe.points) > MAX_SWEEP_POINTS:
         raise GridlensError(f"That is over the limit of {MAX_SWEEP_POINTS} students in a sweep.")
-    if len(division.train) * recipe.views > MAX_VIEWS:
-        raise GridlensError(f"That is over the limit of {MAX_VIEWS:,} views. Use fewer of each.")
     students = len(recipe.points) if sweeping else 1
     return Plan(
         asdict(recipe),
@@ -60,31 +60,40 @@ def make_plan(snapshot: Snapshot, kind: Kind, given: Settings, past: Sequence[Ru
     )
 
 
-def _automatic(
-    snapshot: Snapshot, division: Division, settings: Settings, sweeping: bool, past: Sequence[Run]
-) -> dict[str, Any]:
-    name, photos = settings["student"], len(division.train)
-    student, paper = STUDENTS[name], settings["teacher"] == "resnet12"
-    some = (snapshot.items.photos[row] for row in division.train[:200])
-    tiny = np.median([max(photo.width, photo.height) for photo in some]) <= _TINY_SIDE
-    side = settings.get("side", student.side // 2 if tiny else student.side)
-    views = 1 if settings["use"] == BASE else min(1 + _TEACHER_VIEWS // photos, 12)
-    rows = photos * settings.get("views", views)
-    if sweeping:
-        epochs = recipes.passes(student.work * _SWEEP_SHARE[name], rows, side, most=30)
-    elif paper or (settings["use"] == BASE and name == "conv4"):
+def amounts(settings: Settings, photos: int, sweeping: bool) -> dict[str, Any]:
+    """Views and epochs for this many photos, unless the user has set them."""
+    name, base = settings["student"], settings["use"] == BASE
+    views = 1 if base else min(1 + _TEACHER_VIEWS // photos, 12)
+    if "views" not in settings["automatic"]:
+        views = settings["views"]
+    if photos * views > MAX_VIEWS:
+        raise GridlensError(f"That is over the limit of {MAX_VIEWS:,} views. Use fewer of each.")
+    passes = int(STUDENTS[name].work / (photos * views * settings["side"] ** 2))
+    if "epochs" not in settings["automatic"]:
+        epochs = settings["epochs"]
+    elif sweeping:
+        epochs = min(max(int(passes * _SWEEP_SHARE[name]), 1), 30)
+    elif base and (name == "conv4" or settings["teacher"] == "resnet12"):
         epochs = recipes.PAPER_EPOCHS
     else:
-        epochs = max(recipes.passes(student.work, rows, side, most=60), 2)
+        epochs = min(max(passes, 2), 60)
+    return {"views": views, "epochs": epochs}
+
+
+def _usual(
+    snapshot: Snapshot, division: Division, settings: Settings, past: Sequence[Run]
+) -> dict[str, Any]:
+    student = STUDENTS[settings["student"]]
+    paper = (settings["teacher"], settings["student"]) == ("resnet12", "conv4")
+    some = (snapshot.items.photos[row] for row in division.train[:200])
+    tiny = np.median([max(photo.width, photo.height) for photo in some]) <= _TINY_SIDE
     alpha1, alpha2, _ = _adopted(settings, past) or (recipes.ALPHA1, recipes.ALPHA2, True)
     return {
         "alpha1": alpha1,
         "alpha2": alpha2,
-        "epochs": epochs,
-        "rate": recipes.PAPER_RATE if paper and name == "conv4" else student.rate,
+        "rate": recipes.PAPER_RATE if paper else student.rate,
         "batch": student.batch,
-        "side": side,
-        "views": views,
+        "side": student.side // 2 if tiny else student.side,
     }
 
 

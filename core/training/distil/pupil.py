@@ -18,6 +18,7 @@ from ..hardware import Hardware
 from ..loop import History, Loop, Mark, Schedule
 from ..pace import remember_pace
 from . import judging
+from .division import class_by_class
 from .lesson import Lesson
 from .losses import class_loss, global_loss, local_loss
 from .networks import Conv4, MobileStudent
@@ -88,9 +89,12 @@ class Classroom:
                 self._start = rows, network.mixed(statistics).cpu().numpy()
 
     def sample(self, most: int) -> Ints:
-        """Some training rows, with examples and rare classes first."""
-        rows = np.random.default_rng(self.recipe.seed).permutation(self.lesson.train)
-        return rows[np.argsort(-self._repeats(rows), kind="stable")][:most]
+        """Some training rows: as many of each class as there can be, and its examples first."""
+        lesson = self.lesson
+        rows = np.random.default_rng(self.recipe.seed).permutation(lesson.train)
+        rows = rows[np.argsort(lesson.labels[rows] == UNLABELLED, kind="stable")]
+        classes = lesson.answers[rows].argmax(axis=1) if lesson.is_field else lesson.labels[rows]
+        return rows[class_by_class(classes)[:most]]
 
     def features(self, pupil: Pupil, rows: Ints) -> Floats:
         return self.hardware.read(pupil.network, self.lesson.pixels, rows)
@@ -137,7 +141,7 @@ class Classroom:
             return judging.episode_mark(features, lesson)
 
         epoch = len(lesson.train)
-        samples = recipe.epochs * epoch
+        samples = lesson.epochs * epoch
         checks = min(max(samples // (6 * len(lesson.validation)), 2), 25)
         paper = recipe.follows_paper and recipe.student == "conv4"
         schedule = Schedule(samples, recipe.batch, recipe.rate, recipe.seed, paper, checks)

@@ -1,6 +1,5 @@
 """The settings of a distillation, and what each is when the user leaves it alone."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -85,7 +84,10 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Recipe:
-    """`photos` caps how many are trained on. `held_out` is the field's share of photos."""
+    """`photos` caps how many are trained on. `held_out` is the field's share of photos.
+
+    `automatic` names the amounts that follow the photos there are when the run starts.
+    """
 
     use: str
     student: str
@@ -100,6 +102,7 @@ class Recipe:
     seed: int
     photos: int
     held_out: float
+    automatic: list[str]
     validation_classes: list[str]
     test_classes: list[str]
     alpha1_values: list[float]
@@ -119,11 +122,12 @@ class Recipe:
 
     @property
     def ablation(self) -> dict[str, Point]:
+        alpha1, alpha2 = self.alpha1 or ALPHA1, self.alpha2 or ALPHA2  # 0 would ablate it twice
         return {
             "No teacher": Point(0, 0, taught=False),
-            "Global": Point(self.alpha1, 0),
-            "Local": Point(0, self.alpha2),
-            "Both": self.point,
+            "Global": Point(alpha1, 0),
+            "Local": Point(0, alpha2),
+            "Both": Point(alpha1, alpha2),
         }
 
     def swept(self, alpha: int) -> list[Point]:
@@ -136,7 +140,3 @@ class Recipe:
     def points(self) -> list[Point]:
         """Each once, and the ablation's first."""
         return list(dict.fromkeys([*self.ablation.values(), *self.swept(1), *self.swept(2)]))
-
-
-def passes(work: float, rows: int, side: int, most: int) -> int:
-    return min(max(math.floor(work / (rows * side**2)), 1), most)

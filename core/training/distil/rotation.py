@@ -12,7 +12,7 @@ from ..hardware import Hardware
 from ..loop import Loop, Mark, Schedule
 from ..pace import remember_pace
 from .judging import curves, episode_mark
-from .lesson import Lesson
+from .lesson import WEIGHTS_FOLDER, Lesson
 from .losses import class_loss, rotated
 from .networks import ResNet12
 from .recipe import PAPER_RATE, Recipe
@@ -39,19 +39,18 @@ def train_teacher(
     def judge() -> Mark:
         return episode_mark(hardware.read(network, lesson.pixels, lesson.validation), lesson)
 
-    rows, epochs = lesson.train, recipe.epochs
+    rows, epochs = lesson.train, lesson.epochs
     schedule = Schedule(
         epochs * len(rows), recipe.batch, PAPER_RATE, recipe.seed, True, checks=min(epochs, 20)
     )
-    # Named by the data, since labels may change before an interrupted teacher resumes.
-    checkpoint = task.folder / f"teacher {lesson.facts['data_version']}.safetensors"
+    checkpoint = task.folder / WEIGHTS_FOLDER / "teacher.safetensors"
     loop = Loop("Training the teacher", model, rows, len(rows), losses, judge, schedule, checkpoint)
     history = loop.run(
         progress,
         lambda so_far: progress.deliver(lesson.facts | {"teacher_curves": curves(so_far)}),
         task.crashes,
     )
-    if progress.stopping:
+    if history.stopped:
         raise Cancelled("Stopped before there was a student to keep.")
     remember_pace("resnet12", history.seen * recipe.side**2, history.seconds)
     lesson.facts["teacher_curves"] = curves(history)

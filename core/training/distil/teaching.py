@@ -2,7 +2,6 @@
 
 import shutil
 import time
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -10,9 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...classifying import Labelled, catch_up, no_usable_example, with_reduced_copy
-from ...engines import ENGINES
-from ...engines.instant import DIMENSIONS
+from ...classifying import catch_up, no_usable_example, with_reduced_copy
 from ...errors import counted
 from ...features.backbones import DINOV2_SMALL
 from ...features.device import with_runtime
@@ -27,39 +24,42 @@ from ..pace import remember_pace
 from .costs import backbone_facts, instant_facts
 from .division import Division, divide
 from .judging import measure, teacher_scores
-from .lesson import PIXELS, STUDENTS_FOLDER, Lesson
+from .lesson import PIXELS, WEIGHTS_FOLDER, Lesson
+from .planning import amounts
 from .recipe import FIELD, Recipe
 from .rotation import train_teacher
 from .shipping import to_backbone
+from .teachers import instant_teacher, pretrained_teacher
 from .views import open_views, write_views
 
 TARGET_SQUARED_LENGTH = 100  # so that an alpha means the same for any teacher
 _CHUNK = 1024
 
-# From Instant's features to targets, chances and familiarity.
-Teacher = Callable[[Floats], tuple[Floats, Floats, Floats]]
-
 
 def lesson_for(task: Task, recipe: Recipe, hardware: Hardware, progress: Progress) -> Lesson:
     """A resumed run keeps the lesson, and so the labels, that it began with."""
-    if lesson := Lesson.load(task.folder, recipe.side):
+    if (lesson := Lesson.load(task.folder, recipe.side)) is None:
+        shutil.rmtree(task.folder / WEIGHTS_FOLDER, ignore_errors=True)  # they had another lesson
+        with Project(task.project, edit=False) as project:
+            draft = partial(_draft, project, task, recipe, progress)
+            lesson = with_runtime(DINOV2_SMALL, draft, progress)
+        if recipe.follows_paper:
+            lesson.save(task.folder)  # its teacher trains for hours
+    if "teacher" in lesson.facts:
         return lesson
-    shutil.rmtree(task.folder / STUDENTS_FOLDER, ignore_errors=True)  # they had another lesson
-    with Project(task.project, edit=False) as project:
-        draft = partial(_draft, project, task, recipe, progress)
-        lesson = with_runtime(DINOV2_SMALL, draft, progress)
-    facts = lesson.facts
     if recipe.follows_paper:
         network = train_teacher(lesson, task, recipe, hardware, progress)
+        progress.update("Asking the teacher")
         everything = np.arange(len(lesson.pixels))
         lesson = replace(lesson, targets=hardware.read(network, lesson.pixels, everything))
-        facts["teacher"] = backbone_facts(to_backbone("ResNet-12", network, recipe.side))
-    targets = lesson.targets
-    targets -= targets[lesson.train].mean(axis=0)
-    targets *= np.sqrt(
-        TARGET_SQUARED_LENGTH / (np.vecdot(targets, targets)[lesson.train].mean() + 1e-9)
-    )
-    facts["teacher"] |= {"title": recipe.teacher_title, "scores": teacher_scores(lesson)}
+        costs = backbone_facts(to_backbone("ResNet-12", network, recipe.side))
+    else:
+        costs = instant_facts(progress)
+    targets = lesson.targets - lesson.targets[lesson.train].mean(axis=0)
+    squared = np.vecdot(targets, targets)[lesson.train].mean() + 1e-9
+    lesson = replace(lesson, targets=targets * np.sqrt(TARGET_SQUARED_LENGTH / squared))
+    scores = teacher_scores(lesson)
+    lesson.facts["teacher"] = costs | {"title": recipe.teacher_title, "scores": scores}
     lesson.save(task.folder)
     return lesson
 
@@ -69,6 +69,7 @@ def _draft(
 ) -> Lesson:
     snapshot, store = project.snapshot(), FeatureStore.of(runtime)
     division = _readable_division(project, snapshot, recipe, runtime, progress)
+    recipe = replace(recipe, **amounts(asdict(recipe), len(division.train), task.kind == "sweep"))
     rows, examples = division.rows, division.taught_examples
     hashes = [snapshot.items.hashes[row] for row in rows]
     classes = np.unique(division.labels[examples])
@@ -76,9 +77,9 @@ def _draft(
         if len(lost := np.setdiff1d(np.flatnonzero(snapshot.counts), classes)):
             raise no_usable_example(snapshot.classes[lost[0]].name)
         shown = np.where(np.isin(rows, examples), division.labels[rows], UNLABELLED)
-        teacher = _instant_teacher(store, hashes, shown, snapshot, progress)
+        teacher = instant_teacher(store, hashes, shown, snapshot, progress)
     else:
-        teacher = _pretrained_teacher(store, hashes[: len(division.train)])
+        teacher = pretrained_teacher(store, hashes[: len(division.train)])
         # Held-out classes are numbered after those that are trained on.
         classes = np.append(classes, np.setdiff1d(division.labels[rows], classes))
 
@@ -113,12 +114,11 @@ def _draft(
     numbering = np.full(len(snapshot.classes) + 1, UNLABELLED)
     numbering[classes] = np.arange(len(classes))
     validation, test = np.split(whole[len(division.train) :], [len(division.validation)])
-    facts = _facts(snapshot, division, recipe)
-    if not recipe.follows_paper:
-        facts["teacher"] = instant_facts(progress)
+    seen = np.union1d(examples, division.validation)  # these pick the weights, so cannot test them
+    seen = seen[division.labels[seen] != UNLABELLED]
     return Lesson(
         open_views(path, recipe.side),
-        facts,
+        _facts(snapshot, division, recipe),
         np.arange(len(division.train) * recipe.views),
         validation,
         test,
@@ -128,8 +128,8 @@ def _draft(
         answers[1],
         answers[2],
         class_ids=np.array([snapshot.classes[each].id for each in classes]),
-        seen=snapshot.items.hash_numbers[examples],
-        seen_as=np.array([each.id for each in snapshot.classes])[division.labels[examples]],
+        seen=snapshot.items.hash_numbers[seen],
+        seen_as=np.array([each.id for each in snapshot.classes])[division.labels[seen]],
     )
 
 
@@ -156,40 +156,12 @@ def _made_readable(
     return FeatureStore.of(runtime).present(list(hashes)) & with_reduced_copy(project, hashes)
 
 
-def _pretrained_teacher(store: FeatureStore, hashes: list[str]) -> Teacher:
-    """DINOv2-S as Instant reads it: its middle blocks teach a small network more than its last."""
-    engine = ENGINES["instant"]
-    space = engine.study(store.load(hashes[: engine.pool_limit])[1])
-    return lambda features: (
-        _padded(space.encode(features)[:, :-1]),
-        features[:, :0],
-        features[:, :0],
-    )
-
-
-def _instant_teacher(
-    store: FeatureStore, hashes: list[str], labels: Ints, snapshot: Snapshot, progress: Progress
-) -> Teacher:
-    engine = ENGINES["instant"]
-    model = Labelled.build(engine, store, hashes, labels, snapshot.class_names, progress).fit()
-
-    def teach(features: Floats) -> tuple[Floats, Floats, Floats]:
-        codes = model.space.encode(features)
-        return _padded(model.space.directions(codes)), *model.head.score(codes)
-
-    return teach
-
-
-def _padded(targets: Floats) -> Floats:
-    """A few photos span few directions, and photos that all look the same span none."""
-    return np.pad(targets, ((0, 0), (0, DIMENSIONS - targets.shape[1])))
-
-
 def _facts(snapshot: Snapshot, division: Division, recipe: Recipe) -> dict[str, Any]:
     names = snapshot.class_names
     parts = {"train": division.train, "validation": division.validation, "test": division.test}
     return {
         "data_version": snapshot.data_version,
+        "amounts": {"views": recipe.views, "epochs": recipe.epochs},
         "by_labels": division.by_labels,
         "measure": measure(recipe.use == FIELD, division.by_labels),
         "photos": {part: len(rows) for part, rows in parts.items()},

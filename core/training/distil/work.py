@@ -16,11 +16,11 @@ from ..contract import Outcome, Task
 from ..hardware import Hardware, is_out_of_memory, with_hardware
 from . import judging, shipping
 from .costs import backbone_facts
-from .lesson import STUDENTS_FOLDER
+from .lesson import WEIGHTS_FOLDER
 from .pupil import Classroom, Pupil, student_weights
 from .recipe import STUDENTS, Recipe
 from .stored import dump_student
-from .sweep import Scores
+from .sweep import OWN_CLASSES, Scores
 from .teaching import lesson_for
 
 Result = TypeVar("Result")
@@ -49,7 +49,7 @@ def train(task: Task, progress: Progress, room: Classroom) -> Outcome:
     pupil, history = room.train(
         "Training the student",
         room.recipe.point,
-        task.folder / STUDENTS_FOLDER / "student.safetensors",
+        task.folder / WEIGHTS_FOLDER / "student.safetensors",
         judged=True,
         show=lambda so_far: progress.deliver(facts | {"curves": judging.curves(so_far)}),
         crashes=task.crashes,
@@ -60,7 +60,9 @@ def train(task: Task, progress: Progress, room: Classroom) -> Outcome:
     head = shipping.field_head(room, pupil) if lesson.is_field else None
     network = shipping.finished_network(room, pupil)
     scores, backbone = _exams(room, pupil, network), _backbone(room, network)
-    student = backbone_facts(backbone) | {"scores": scores["test"] or scores["validation"]}
+    # Episodes on a field student's own classes would flatter it beside its teacher.
+    shown = scores["test"] or {OWN_CLASSES: scores["validation"][OWN_CLASSES]}
+    student = backbone_facts(backbone) | {"scores": shown}
     report = facts | {
         "student": student,
         "curves": judging.curves(history),
@@ -68,19 +70,18 @@ def train(task: Task, progress: Progress, room: Classroom) -> Outcome:
         "seconds": history.seconds,
         "batch": history.batch,
     }
-    stopped = history.seen < room.recipe.epochs * len(lesson.train)
-    return Outcome(report, dump_student(backbone, head, vars(lesson)), stopped)
+    return Outcome(report, dump_student(backbone, head, vars(lesson)), history.stopped)
 
 
 def sweep(task: Task, progress: Progress, room: Classroom) -> Outcome:
     """Each student keeps its last weights, so that no score was picked for being high."""
-    points, record = room.recipe.points, task.folder / STUDENTS_FOLDER / "points.json"
+    points, record = room.recipe.points, task.folder / WEIGHTS_FOLDER / "points.json"
     done: list[dict[str, Any]] = json.loads(record.read_bytes()) if record.exists() else []
     report = _facts(room) | {"points": done}
     train = partial(room.train, "Sweeping the alphas", judged=False, crashes=task.crashes)
     for number, point in list(enumerate(points))[len(done) :]:
         progress.deliver(report)
-        checkpoint = task.folder / STUDENTS_FOLDER / f"point {number}.safetensors"
+        checkpoint = task.folder / WEIGHTS_FOLDER / f"point {number}.safetensors"
         share = _Share(progress, number, len(points))
         results: dict[str, Scores] = {"validation": {}, "test": {}}
         with suppress(Diverged):  # one alpha that is too high must not cost the others
@@ -99,7 +100,7 @@ def sweep(task: Task, progress: Progress, room: Classroom) -> Outcome:
 
 
 def blind_backbone(task: Task, progress: Progress, room: Classroom) -> OnnxBackbone:
-    checkpoint = task.folder / STUDENTS_FOLDER / "student.safetensors"
+    checkpoint = task.folder / WEIGHTS_FOLDER / "student.safetensors"
     train = partial(room.train, "Training a student without labels", judged=False, blind=True)
     return _backbone(room, train(room.recipe.point, checkpoint)[0].network)
 

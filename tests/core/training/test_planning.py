@@ -9,7 +9,8 @@ from gridlens.core.errors import GridlensError
 from gridlens.core.imaging.photo import Photo
 from gridlens.core.project.snapshot import Class, Items, Snapshot
 from gridlens.core.training import running
-from gridlens.core.training.distil.division import divide
+from gridlens.core.training.distil.division import class_by_class, divide
+from gridlens.core.training.distil.planning import amounts
 from gridlens.core.training.distil.recipe import Recipe
 from gridlens.core.training.distil.sweep import Sweep
 
@@ -54,6 +55,22 @@ def test_base_classes_never_straddle_the_split(counts, seed):
     assert sorted(c for each in classes for c in each) == list(range(len(counts) + 1))
     assert min(map(len, classes)) >= 2
     assert len(counts) in classes[0]
+
+
+def test_any_first_part_of_the_training_order_holds_every_class():
+    labels = np.arange(3).repeat([17_000, 1000, 4])
+    assert np.bincount(labels[class_by_class(labels)[:300]]).tolist() == [148, 148, 4]
+
+
+def test_an_ablation_keeps_both_losses_when_an_alpha_is_zero():
+    recipe = Recipe(**plan(snapshot([9, 9]), "sweep", alpha1=0).settings)
+    assert len(set(recipe.ablation.values())) == 4
+
+
+def test_automatic_amounts_follow_the_photos_that_arrive_later():
+    small, large = (plan(snapshot([5, 5], count)).settings for count in (50, 6000))
+    assert amounts(small, 5610, False) == {name: large[name] for name in ("views", "epochs")}
+    assert amounts(plan(snapshot([5, 5], 50), epochs=7).settings, 5610, False)["epochs"] == 7
 
 
 def test_a_hundred_classes_split_as_in_the_paper():
