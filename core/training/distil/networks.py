@@ -135,21 +135,31 @@ class MobileStudent(nn.Module):
         return taps
 
 
-class Centred(nn.Module):
-    """A student as a backbone: the mean for a photo and its mirror image, centred, at length 1."""
+class Mirrored(nn.Module):
+    """The mean of a network's features for a photo and for its mirror image."""
 
-    centre: Tensor
-
-    def __init__(self, network: Conv4 | MobileStudent) -> None:
+    def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
-        device = next(network.parameters()).device
-        self.register_buffer("centre", torch.zeros(network.width, device=device))
-        self.eval()
 
-    def uncentred(self, pixels: Tensor) -> Tensor:
+    def forward(self, pixels: Tensor) -> Tensor:
         both: Tensor = self.network(pixels).float() + self.network(pixels.flip(2)).float()
         return both / 2
 
+
+class Mapped(nn.Module):
+    """A student as a backbone: its features centred, mapped onto `axes`, and at length 1."""
+
+    centre: Tensor
+    axes: Tensor | None
+
+    def __init__(self, network: nn.Module, centre: Tensor, axes: Tensor | None) -> None:
+        super().__init__()
+        self.network = network
+        self.register_buffer("centre", centre)
+        self.register_buffer("axes", axes)
+
     def forward(self, pixels: Tensor) -> Tensor:
-        return nn.functional.normalize(self.uncentred(pixels) - self.centre)
+        features = self.network(pixels) - self.centre
+        mapped = features if self.axes is None else features @ self.axes
+        return nn.functional.normalize(mapped.float())

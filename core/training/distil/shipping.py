@@ -6,15 +6,17 @@ import numpy as np
 import onnx
 import torch
 
+from ...arrays import Floats, Ints
 from ...engines import calibration
 from ...engines.student import DISTANCE_DEVIATIONS, StudentHead, log_distance
 from ...exchange.graphs import halve_weights, strip_provenance
 from ...features.backbones import OnnxBackbone
 from ...features.quantise import network_graph
 from . import judging
-from .networks import Centred
+from .networks import Conv4, Mapped, Mirrored
 from .pupil import Classroom, Pupil, ridge
 
+BACKBONE_WIDTH = 80  # with it, Conv4 stays under 2 MB even in full precision
 _SAMPLE = 2000
 
 
@@ -29,10 +31,35 @@ def to_backbone(title: str, network: torch.nn.Module, side: int) -> OnnxBackbone
 def finished_network(room: Classroom, pupil: Pupil) -> torch.nn.Module:
     if room.lesson.is_field:
         return pupil.network
-    network = Centred(pupil.network)
-    features = room.hardware.read(network.uncentred, room.lesson.pixels, room.sample(_SAMPLE))
-    network.centre.copy_(torch.from_numpy(features.mean(axis=0)))
-    return network
+    lesson, hardware, rows = room.lesson, room.hardware, room.sample(3 * _SAMPLE)
+    network = Mirrored(pupil.network).eval()
+    features = hardware.read(network, lesson.pixels, rows)
+    centre, axes = features.mean(axis=0), None
+    if isinstance(pupil.network, Conv4):  # a pretrained student knows more than these classes show
+        axes = hardware.tensor(class_axes(features - centre, lesson.labels[rows]))
+    return Mapped(network, hardware.tensor(centre), axes).eval()
+
+
+def class_axes(centred: Floats, labels: Ints) -> Floats:
+    """Axes that play down how photos of a class differ, and stress what is left.
+
+    The fewer the photos, the less either spread is trusted.
+    """
+    doubt = centred.shape[1] / len(centred)
+    members = np.eye(labels.max() + 1, dtype=np.float32)[labels]
+    means = members.T @ centred / np.maximum(members.sum(axis=0), 1)[:, None]
+    spreads, turn = _principal(centred - means[labels])
+    damping = turn / np.sqrt(spreads + (2 + doubt) * spreads.mean())
+    spreads, turn = _principal(centred @ damping)
+    axes = (damping @ turn * (spreads + doubt * spreads.mean()) ** 0.35)[:, -BACKBONE_WIDTH:]
+    # Turned at random, or the Instant head would undo the stress when it standardises each axis.
+    mixing = np.linalg.qr(np.random.default_rng(0).normal(size=(BACKBONE_WIDTH,) * 2)).Q
+    return np.asarray(axes / np.abs(axes).max() @ mixing, np.float32)
+
+
+def _principal(rows: Floats) -> tuple[Floats, Floats]:
+    spreads, turn = np.linalg.eigh(rows.T @ rows / len(rows))
+    return np.maximum(spreads, 1e-9), turn
 
 
 def field_head(room: Classroom, pupil: Pupil) -> StudentHead:

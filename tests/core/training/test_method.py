@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 import torch
 
+from gridlens.core.evaluation.episodes import nearest_mean, score_episodes
 from gridlens.core.training.distil import losses
 from gridlens.core.training.distil.networks import Conv4, ResNet12
+from gridlens.core.training.distil.shipping import class_axes
 from gridlens.core.training.distil.views import jittered
 from gridlens.core.training.loop import Schedule
+from support import clusters
 
 
 def test_the_global_loss_is_the_linear_kernel_mmd():
@@ -40,6 +43,18 @@ def test_the_networks_have_the_papers_sizes(network, count):
     made = network().eval()
     assert sum(each.numel() for each in made.parameters()) == count
     assert made(torch.zeros(2, 32, 32, 3, dtype=torch.uint8)).shape == (2, 640)
+
+
+def test_the_backbones_map_plays_down_what_varies_within_classes():
+    features, labels = clusters([100] * 12, 640, spread=0.5)
+    features[:, :3] += 30 * np.random.default_rng(1).normal(size=(1200, 3))  # such as lighting
+    features -= features.mean(axis=0)
+    axes = class_axes(features[::2], labels[::2])
+    plain, mapped = (
+        score_episodes(nearest_mean, codes, labels[1::2], 5, 1, 100).accuracy
+        for codes in (features[1::2], features[1::2] @ axes)
+    )
+    assert mapped > plain + 0.05
 
 
 def test_the_papers_rate_is_halved_after_60_of_100_epochs():
