@@ -2,33 +2,24 @@
 
 from dataclasses import dataclass, fields
 
-import numpy as np
-
 from ..arrays import Floats, Ints, unit_length
 from ..features.backbones import OnnxBackbone
 from . import calibration
 from .contract import Arrays, Scores
 
-DISTANCE_DEVIATIONS = 3.0
-
 
 @dataclass(frozen=True, eq=False)
 class StudentHead:
-    """A linear classifier, which doubts what its teacher would doubt, and what lies far away."""
+    """A linear classifier. Each column of `doubt_weights` is one way to be unknown."""
 
     weights: Floats
     offsets: Floats
-    familiarity_weights: Floats
-    familiarity_offset: Floats
-    means: Floats
-    distance_limit: Floats
-    distance_spread: Floats
+    doubt_weights: Floats
+    doubt_offsets: Floats
 
     def score(self, codes: Floats) -> Scores:
-        taught = codes @ self.familiarity_weights + self.familiarity_offset
-        near = (self.distance_limit - log_distance(codes, self.means)) / self.distance_spread
-        chances = calibration.softmax(codes @ self.weights + self.offsets)
-        return Scores(chances, np.minimum(taught, near))
+        familiarity = (codes @ self.doubt_weights + self.doubt_offsets).min(axis=1)
+        return Scores(calibration.softmax(codes @ self.weights + self.offsets), familiarity)
 
     def arrays(self) -> Arrays:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -36,7 +27,7 @@ class StudentHead:
 
 @dataclass(frozen=True, eq=False)
 class StudentSpace:
-    """The network's features serve as codes just as they are."""
+    """The network's features serve as codes. The last is how strange the photo looks to it."""
 
     head: StudentHead
 
@@ -44,7 +35,7 @@ class StudentSpace:
         return features
 
     def directions(self, codes: Floats) -> Floats:
-        return unit_length(codes)
+        return unit_length(codes[:, :-1])
 
     def fit(self, codes: Floats, labels: Ints) -> StudentHead:
         """Examples no longer move it; only training again does."""
@@ -68,10 +59,3 @@ class StudentEngine:
     def restore(self, arrays: Arrays) -> tuple[StudentSpace, StudentHead]:
         head = StudentHead(**arrays)
         return StudentSpace(head), head
-
-
-def log_distance(codes: Floats, means: Floats) -> Floats:
-    """The logarithm of each code's squared distance to the nearest class mean."""
-    nearest = (np.vecdot(means, means) - 2 * (codes @ means.T)).min(axis=1)
-    logarithms: Floats = np.log(np.maximum(nearest + np.vecdot(codes, codes), 1e-6))
-    return logarithms

@@ -1,6 +1,7 @@
 """Distillation: accuracy on CIFAR-FS and in the field, throughput, the sweep, and exports."""
 
 import re
+import sys
 import time
 from pathlib import Path
 
@@ -17,7 +18,8 @@ from gridlens.core.evaluation.episodes import head_of, nearest_mean, score_episo
 from gridlens.core.importing import Importer, ImportPlan, read_plan
 from gridlens.core.jobs.progress import SILENT
 from gridlens.core.project.store import Project
-from gridlens.core.training import running
+from gridlens.core.training import TRAINERS, running
+from gridlens.core.training.contract import Task
 
 SEED, EPISODES, EXAMPLES = 2027, 2000, 5
 DOCS = Path(__file__).parents[2] / "docs" / "export.md"
@@ -139,10 +141,10 @@ def throughput(options):
         return dino(functional.interpolate(pixels.permute(0, 3, 1, 2) / 255, 112, mode="bicubic"))
 
     path, settings = cifar_project(options)
-    active = api.status(path)["run"] or "instant"
-    api.train(path, engine="distil", epochs=2, **settings)
-    report = api.runs(path)[-1]["report"]
-    api.use(path, active)
+    progress = settings.pop("progress")
+    with Project(path, edit=False) as project, running.scratch_folder() as folder:
+        plan = running.plan("distil", "train", project.snapshot(), settings | {"epochs": 2}, ())
+        report = TRAINERS["distil"].run(Task(path, folder, "train", plan.settings), progress).report
     ours = 2 * report["photos"]["train"] / report["seconds"]
     rates = {
         "Plain fp32, DINOv2-S at 112 px on every batch": plain(enlarged, 384),
@@ -182,8 +184,10 @@ def judged(options, path, kept_out):
 
 def field(options, student="mobilenet", sets="*"):
     rows, tallies, teacher_tallies = [], 0, 0
-    strays = sorted((options.shared / "data" / "frames").glob("*.jpg"))[:40]
-    for folder in sorted((options.shared / "data" / "sets").iterdir()):
+    suite = sorted((options.shared / "data" / "sets").iterdir())
+    for folder in suite:
+        others = [each for each in suite if each.name[:5] != folder.name[:5]]  # of other subjects
+        strays = [photo for each in others for photo in sorted(each.glob("*/000.*"))]
         if sets != "*" and folder.name not in sets:
             continue
         path, kept_out = field_project(options, folder)
@@ -196,13 +200,13 @@ def field(options, student="mobilenet", sets="*"):
             100 * np.mean([row.status == "unknown" for row in api.predict(path, photos)])
             for photos in (kept_out, strays)
         ]
+        print(folder.name, teacher, accuracy, seconds, unknown, file=sys.stderr)
         rows.append(
             [folder.name, teacher, accuracy, seconds, times[0], times[1] / times[0], *unknown]
         )
         tallies, teacher_tallies = tallies + tally, teacher_tallies + teacher_tally
-        print(rows[-1], tally, flush=True)
     rows.append(["Mean", *np.mean([row[1:] for row in rows], axis=0)])
-    header = ["Set", "Teacher", student, "Seconds", "ms", "× teacher", "Unknown", "Frames unknown"]
+    header = ["Set", "Teacher", student, "Seconds", "ms", "× teacher", "Unknown", "Strays unknown"]
     print_table(header, [[name, *(f"{each:.1f}" for each in rest)] for name, *rest in rows])
     for name, (right, confident, same, total) in (
         ("Student", tallies),

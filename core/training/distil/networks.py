@@ -68,6 +68,17 @@ class ResNet12(nn.Module):
         return maps.mean((2, 3))
 
 
+class _FullPrecision(nn.Module):
+    def __init__(self, layer: nn.Module) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, maps: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            result: Tensor = self.layer(maps.float())
+        return result.to(maps.dtype)
+
+
 class MobileStudent(nn.Module):
     """MobileNetV3, read at every stage: as with its teacher, the middle ones tell defects apart."""
 
@@ -80,6 +91,8 @@ class MobileStudent(nn.Module):
         super().__init__()
         whole: Any = timm.create_model(MOBILENET.timm_name)
         whole.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+        # A CPU takes 50 times as long over this strided layer's gradient in bfloat16.
+        whole.blocks[5][0].conv_dw = _FullPrecision(whole.blocks[5][0].conv_dw)
         self.stem = nn.Sequential(whole.conv_stem, whole.bn1, whole.blocks[0])
         self.stages = nn.ModuleList(whole.blocks[1:])
         for early in (self.stem, self.stages[: self.frozen_stages]):
@@ -163,3 +176,24 @@ class Mapped(nn.Module):
         features = self.network(pixels) - self.centre
         mapped = features if self.axes is None else features @ self.axes
         return nn.functional.normalize(mapped.float())
+
+
+class Wary(nn.Module):
+    """A field student: its features, then the log of how far the photo lies from those it knows."""
+
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(self, network: Conv4 | MobileStudent, centre: Tensor, scale: Tensor) -> None:
+        super().__init__()
+        self.network = network
+        self.register_buffer("centre", centre)
+        self.register_buffer("scale", scale)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        if isinstance(self.network, MobileStudent):  # its features have lost their length
+            features = self.network.mixed(statistics := self.network.statistics(pixels))
+        else:
+            features = statistics = self.network(pixels)
+        apart = ((statistics - self.centre) * self.scale).square().sum(dim=1, keepdim=True)
+        return torch.cat([features.float(), (apart + 1e-6).log()], dim=1)

@@ -60,7 +60,7 @@ class Pupil(nn.Module):
 
     def logits(self, features: Floats) -> Floats:
         weights, offsets = (each.detach().cpu().numpy() for each in self.classifier.parameters())
-        logits: Floats = features @ weights.T + offsets
+        logits: Floats = features[:, : self.network.width] @ weights.T + offsets
         return logits
 
 

@@ -8,16 +8,17 @@ import torch
 
 from ...arrays import Floats, Ints
 from ...engines import calibration
-from ...engines.student import DISTANCE_DEVIATIONS, StudentHead, log_distance
+from ...engines.student import StudentHead
 from ...exchange.graphs import halve_weights, strip_provenance
 from ...features.backbones import OnnxBackbone
 from ...features.quantise import network_graph
 from . import judging
-from .networks import Conv4, Mapped, Mirrored
+from .networks import Conv4, Mapped, Mirrored, MobileStudent, Wary
 from .pupil import Classroom, Pupil, ridge
 
 BACKBONE_WIDTH = 80  # with it, Conv4 stays under 2 MB even in full precision
 _SAMPLE = 2000
+_DEVIATIONS = 2.5
 
 
 def to_backbone(title: str, network: torch.nn.Module, side: int) -> OnnxBackbone:
@@ -30,7 +31,7 @@ def to_backbone(title: str, network: torch.nn.Module, side: int) -> OnnxBackbone
 
 def finished_network(room: Classroom, pupil: Pupil) -> torch.nn.Module:
     if room.lesson.is_field:
-        return pupil.network
+        return _wary(room, pupil).eval()
     lesson, hardware, rows = room.lesson, room.hardware, room.sample(3 * _SAMPLE)
     network = Mirrored(pupil.network).eval()
     features = hardware.read(network, lesson.pixels, rows)
@@ -38,6 +39,15 @@ def finished_network(room: Classroom, pupil: Pupil) -> torch.nn.Module:
     if isinstance(pupil.network, Conv4):  # a pretrained student knows more than these classes show
         axes = hardware.tensor(class_axes(features - centre, lesson.labels[rows]))
     return Mapped(network, hardware.tensor(centre), axes).eval()
+
+
+def _wary(room: Classroom, pupil: Pupil) -> Wary:
+    network = pupil.network
+    if isinstance(network, MobileStudent):
+        return Wary(network, network.centre.clone(), network.scale.clone())
+    features = room.hardware.tensor(room.features(pupil, room.sample(_SAMPLE)))
+    variance = features.var(dim=0, correction=0)
+    return Wary(network, features.mean(dim=0), (variance + 0.05 * variance.mean() + 1e-8).rsqrt())
 
 
 def class_axes(centred: Floats, labels: Ints) -> Floats:
@@ -62,19 +72,25 @@ def _principal(rows: Floats) -> tuple[Floats, Floats]:
     return np.maximum(spreads, 1e-9), turn
 
 
-def field_head(room: Classroom, pupil: Pupil) -> StudentHead:
-    """The trained classifier, calibrated on the held-out photos, with the teacher's doubts."""
-    lesson = room.lesson
-    rows = room.sample(_SAMPLE)
-    features, held = room.features(pupil, rows), room.features(pupil, lesson.validation)
+def field_head(room: Classroom, pupil: Pupil, wary: torch.nn.Module) -> StudentHead:
+    """The trained classifier, calibrated on the held-out photos.
+
+    It doubts what the teacher would, which catches a class that nobody named, and what looks
+    strange, which catches a stray photo.
+    """
+    lesson, rows = room.lesson, room.sample(_SAMPLE)
+    known, held = (room.hardware.read(wary, lesson.pixels, r) for r in (rows, lesson.validation))
     factor = judging.sharpness(pupil.logits(held), lesson)[0]
-    offsets = pupil.logits(np.zeros((1, features.shape[1]), np.float32))[0]
-    weights = pupil.logits(np.eye(features.shape[1], dtype=np.float32)) - offsets
-    doubt_weights, doubt_offset = ridge(features, lesson.familiarity[rows, None].clip(-3, 3))
-    shares = lesson.answers[rows] + 1e-9
-    means = (shares / shares.sum(axis=0)).T @ features
-    distances = log_distance(held, means)
-    spread = calibration.spread_of(distances - distances.mean(), doubt=8)
-    parts = weights * factor, offsets * factor, doubt_weights[:, 0], doubt_offset, means
-    limits = distances.mean() + DISTANCE_DEVIATIONS * spread, spread
-    return StudentHead(*(np.atleast_1d(np.asarray(p, np.float32)) for p in (*parts, *limits)))
+    width = known.shape[1]
+    offsets = pupil.logits(np.zeros((1, width), np.float32))[0]
+    weights = pupil.logits(np.eye(width, dtype=np.float32)) - offsets
+    taught, taught_offset = ridge(known, lesson.familiarity[rows, None].clip(-3, 3))
+    usual = held[:, -1].mean()
+    spread = calibration.spread_of(held[:, -1] - usual, doubt=8)
+    # A rare class may look strange beside the rest, and must not be called unknown for it.
+    classes = lesson.answers[rows].argmax(axis=1)
+    strangest = max(known[classes == each, -1].mean() for each in np.unique(classes))
+    limit = max(usual + _DEVIATIONS * spread, strangest + (_DEVIATIONS - 1) * spread)
+    doubts = np.column_stack([taught, -np.eye(width)[-1] / spread])
+    parts = weights * factor, offsets * factor, doubts, [taught_offset[0], limit / spread]
+    return StudentHead(*(np.asarray(part, np.float32) for part in parts))

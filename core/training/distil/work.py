@@ -57,8 +57,8 @@ def train(task: Task, progress: Progress, room: Classroom) -> Outcome:
     if not history.seen:
         raise Cancelled("Stopped before there was a student to keep.")
     progress.update("Packing the student")
-    head = shipping.field_head(room, pupil) if lesson.is_field else None
     network = shipping.finished_network(room, pupil)
+    head = shipping.field_head(room, pupil, network) if lesson.is_field else None
     scores, backbone = _exams(room, pupil, network), _backbone(room, network)
     # Episodes on a field student's own classes would flatter it beside its teacher.
     shown = scores["test"] or {OWN_CLASSES: scores["validation"][OWN_CLASSES]}
@@ -134,6 +134,6 @@ def _exams(room: Classroom, pupil: Pupil, network: Module) -> dict[str, Scores]:
         if len(rows):
             features, logits = room.hardware.read(network, lesson.pixels, rows), None
             if lesson.is_field:
-                features, logits = judging.centred(features), pupil.logits(features)
+                features, logits = judging.centred(features[:, :-1]), pupil.logits(features)
             results[part] = judging.exam(lesson, rows, features, logits)
     return results
