@@ -129,7 +129,7 @@ def _seconds(recipe: Recipe, division: Division, students: int) -> float:
     if recipe.follows_paper:
         seconds += work / pace("resnet12", 2.5e4)
     else:
-        seconds += photos * (recipe.views - 1) / pace("teacher views", 55)
+        seconds += photos * (recipe.views - 1) / pace("teacher views", 50)
     return seconds + len(division.rows) / pace("reading", 700) + _OVERHEAD_SECONDS
 
 

@@ -26,8 +26,8 @@ class Student(NamedTuple):
 
 
 STUDENTS = {
-    "mobilenet": Student("MobileNetV3", side=128, batch=32, rate=4e-4, work=3e8, pace=5.5e6),
-    "conv4": Student("Conv4", side=64, batch=64, rate=4e-3, work=2.6e8, pace=1.9e6),
+    "mobilenet": Student("MobileNetV3", side=128, batch=32, rate=4e-4, work=3e8, pace=4.8e6),
+    "conv4": Student("Conv4", side=64, batch=64, rate=4e-3, work=2.6e8, pace=1.7e6),
 }
 TEACHERS = {"pretrained": "DINOv2-S", "resnet12": "ResNet-12"}
 USES = {FIELD: "Field: these classes", BASE: "Base classes: a backbone"}

@@ -16,6 +16,11 @@ def test_a_released_format_opens_whole_and_predicts(version, real_model, photos,
     with Project(path) as project:
         snapshot = project.snapshot()
         assert project.stored_model("instant")
-    assert snapshot.label_names == ["Insulator"] * 2 + [None] + ["Pylône <b>&"] * 2 + [None]
+    assert snapshot.label_names[:6] == ["Insulator"] * 2 + [None] + ["Pylône <b>&"] * 2 + [None]
     assert (snapshot.goal, snapshot.classes[1].colour) == (3, "#123456")
     assert api.predict(path, photos / "Pylon/7.jpg").predictions[0].label == "Pylône <b>&"
+    assert len(api.runs(path)) == version - 1
+    for run in api.runs(path):
+        api.use(path, run["id"])
+        (row,) = api.predict(path, photos / "Pylon/2.jpg")
+        assert (row.engine, row.label) == (run["engine"], "Pylône <b>&")

@@ -17,7 +17,7 @@ def board(project):
     verdicts.top[:5, 0] = [1, 1, 1, 0, 0]
     verdicts.chances[:5, 0] = [0.9, 0.9, 0.95, 0.6, 0.99]
     verdicts.status[:5] = [*[Status.CONFIDENT] * 3, Status.UNSURE, Status.UNKNOWN]
-    return Board(snapshot, Fit(snapshot, None, None, None, verdicts))
+    return Board(snapshot, Fit(snapshot, None, None, None, verdicts, None))
 
 
 @pytest.mark.parametrize(
