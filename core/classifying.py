@@ -1,6 +1,7 @@
 """Getting a project's features and its model up to date."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,11 +13,13 @@ from .chosen import Chosen
 from .engines.contract import Engine, Model
 from .engines.pool import Pool, build_pool
 from .engines.storage import dump_model, load_model
-from .errors import GridlensError
+from .errors import GridlensError, PhotoError
 from .features import cache
+from .features.backbones import AnyBackbone
 from .features.device import with_runtime
 from .features.pipeline import PREVIEW, FeatureStore, read_copy, read_photos
 from .features.runtime import Runtime
+from .imaging.decode import content_hash, read_file
 from .imaging.photo import Photo
 from .imaging.scan import Skipped
 from .jobs.progress import Progress
@@ -50,14 +53,9 @@ class Labelled:
             raise GridlensError("None of the photos could be read. Relink them, or try again.")
         rows = pool.rows_of(hashes)
         examples = Examples.among(rows, labels)
-        labelled = labels != UNLABELLED
-        if len(lost := np.setdiff1d(labels[labelled], examples.classes)):
+        if len(lost := np.setdiff1d(labels[labels != UNLABELLED], examples.classes)):
             raise no_usable_example(names[lost[0]])
-        if disputed := int((labelled & (rows >= 0) & ~np.isin(rows, examples.rows)).sum()):
-            progress.notice(
-                f"{disputed:,} labelled files are not used as examples, "
-                "because identical files have different labels."
-            )
+        tell_if_disputed(rows, labels, examples, progress)
         return cls(engine, pool, examples, tuple(names[each] for each in examples.classes))
 
     @classmethod
@@ -69,6 +67,15 @@ class Labelled:
 
     def fit(self) -> Model:
         return Model(self.engine, self.pool.space, self.examples.fit(self.pool), self.classes)
+
+
+def tell_if_disputed(rows: Ints, labels: Ints, examples: Examples, progress: Progress) -> None:
+    unused = (labels != UNLABELLED) & (rows >= 0) & ~np.isin(rows, examples.rows)
+    if disputed := int(unused.sum()):
+        progress.notice(
+            f"{disputed:,} labelled files are not used as examples, "
+            "because identical files have different labels."
+        )
 
 
 def no_usable_example(name: str) -> GridlensError:
@@ -83,6 +90,15 @@ def reduced_copies(project: Project, hashes: Sequence[str]) -> dict[str, bytes]:
     found = cache.fetch(PREVIEW, hashes)
     rest = (each for each in hashes if each not in found)
     return found | {each: jpeg for each in rest if (jpeg := project.reduced_copy(each))}
+
+
+def photo_or_copy(project: Project, photo: Photo) -> bytes:
+    with suppress(PhotoError):
+        if content_hash(data := read_file(Path(photo.path))) == photo.hash:
+            return data
+    if jpeg := reduced_copies(project, [photo.hash]).get(photo.hash):
+        return jpeg
+    raise PhotoError(f"{photo.name} cannot be found. Relink it, or choose another photo.")
 
 
 def with_reduced_copy(project: Project, hashes: set[str]) -> set[str]:
@@ -101,7 +117,7 @@ def catch_up(
     cache.trim()
     store, items = FeatureStore.of(runtime), project.snapshot().items
     hashes = items.hashes if only is None else list(only)
-    unready = set(hashes) - (cache.present(store.key, hashes) & cache.present(PREVIEW, hashes))
+    unready = set(hashes) - (store.originals(hashes) & cache.present(PREVIEW, hashes))
     lacking = {
         i: p for i, p in zip(items.ids.tolist(), items.photos, strict=True) if p.hash in unready
     }
@@ -127,7 +143,7 @@ def catch_up(
 
 
 def analyse_project(
-    project: Project, engine: Engine, progress: Progress, only: set[str] | None = None
+    project: Project, backbone: AnyBackbone, progress: Progress, only: set[str] | None = None
 ) -> tuple[FeatureStore, list[Skipped]]:
     """Bring a project's features up to date; also returns the photos that are left without."""
 
@@ -140,7 +156,7 @@ def analyse_project(
             s for s, h in zip(unusable.values(), hashes, strict=True) if h not in covered
         ]
 
-    return with_runtime(engine.backbone, work, progress)
+    return with_runtime(backbone, work, progress)
 
 
 def with_two_classes(project: Project) -> Snapshot:

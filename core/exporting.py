@@ -1,5 +1,6 @@
 """Exporting a project's model, and checking the file against the app before it is written."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +13,7 @@ from .engines.contract import Model, Scores
 from .errors import GridlensError, PhotoError, counted
 from .exchange.model_reading import SUFFIX, ExportedModel
 from .exchange.targets import check_target
-from .features import cache
-from .features.backbones import OnnxBackbone
+from .features.backbones import Composite, OnnxBackbone
 from .features.device import runtime_for
 from .features.pipeline import FeatureStore
 from .features.runtime import prepared_paths
@@ -53,7 +53,7 @@ def export_model(project: Project, chosen: Chosen, path: Path, progress: Progres
     photos = {photo.hash: photo for photo in snapshot.items.photos}
     sample = [photos[each] for each in sorted(photos)[:CHECKED_PHOTOS]]
     only = {photo.hash for photo in sample} if chosen.head else None
-    store, _ = analyse_project(project, chosen.engine, progress, only)
+    store, _ = analyse_project(project, chosen.engine.backbone, progress, only)
     model = current_model(project, snapshot, chosen, store, progress)
     progress.update("Writing the model")
     exported = ExportedModel(model_file(model, _network(store, progress), chosen.seen), path)
@@ -73,6 +73,15 @@ def _network(store: FeatureStore, progress: Progress) -> bytes:
     backbone = store.backbone
     if isinstance(backbone, OnnxBackbone):
         return backbone.graph
+    if isinstance(backbone, Composite):
+        from .exchange.joining import joined_graph
+        from .features.cpu import prepared_graph
+
+        sources = (
+            (replace(n, exact=True) if "fp16" in store.precision else n, layers)
+            for n, layers in backbone.sources
+        )
+        return joined_graph(backbone, [prepared_graph(*each, progress) for each in sources])
     prepared = prepared_paths(backbone).get(store.precision)
     if prepared and prepared.exists():
         return prepared.read_bytes()
@@ -104,7 +113,7 @@ def _both_verdicts(
     """The app's scores, and the file's classes and statuses. A copy stands in for a lost photo."""
     hashes = [photo.hash for photo in photos]
     copies, runtime = reduced_copies(project, hashes), runtime_for(store.backbone, progress)
-    cached = dict(zip(*store.load(sorted(cache.present(store.key, hashes))), strict=True))
+    cached = dict(zip(*store.load(sorted(store.originals(hashes))), strict=True))
 
     def compare(photo: Photo) -> tuple[Floats, int, str] | None:
         try:

@@ -29,6 +29,7 @@ class Colours(NamedTuple):
     good: str
     caution: str
     mistake: str
+    other: str
     warning: str
 
 
@@ -49,6 +50,7 @@ LIGHT = Colours(
     good="#15803d",
     caution="#b45309",
     mistake="#ea580c",
+    other="#9333ea",
     warning="#fef3d7",
 )
 DARK = Colours(
@@ -68,6 +70,7 @@ DARK = Colours(
     good="#4ade80",
     caution="#fbbf24",
     mistake="#f97316",
+    other="#c084fc",
     warning="#3d3012",
 )
 SCHEMES = {

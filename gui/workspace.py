@@ -57,6 +57,7 @@ class Workspace(QWidget):
 
         self.evaluate_page.items_wanted.connect(self._show_items)
         self.evaluate_page.labelling_wanted.connect(lambda: self.show_page(Page.LABEL))
+        self.train_page.items_wanted.connect(self._show_items)
         self.train_page.export_wanted.connect(self._show_export)
         self.document.trained.connect(self._report_run)
         self.document.board_changed.connect(self._watch_model)

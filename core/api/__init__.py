@@ -2,21 +2,27 @@
 
 from ..errors import GridlensError
 from ..jobs.progress import Progress
-from .evaluating import Evaluation, evaluate
+from ..training.contest import Comparison, Evaluation
+from .evaluating import compare, evaluate
 from .predicting import Results, classify, predict
 from .projects import add, label, relink, status, use_weights
+from .studying import ablate, layers
 from .training import export, runs, sweep, train, use
 
 __all__ = [
+    "Comparison",
     "Evaluation",
     "GridlensError",
     "Progress",
     "Results",
+    "ablate",
     "add",
     "classify",
+    "compare",
     "evaluate",
     "export",
     "label",
+    "layers",
     "predict",
     "relink",
     "runs",

@@ -1,49 +1,21 @@
-"""Measuring an engine on a project or on a folder of classes."""
+"""Measuring engines on a project or on a folder of classes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..classifying import Labelled, analyse_project
-from ..engines import DEFAULT_ENGINE, engine_named
+from ..engines import DEFAULT_ENGINE, ENGINES, engine_named
 from ..errors import GridlensError
-from ..evaluation.confusion import Confusion, cross_validate, too_few_to_score
-from ..evaluation.episodes import EpisodeScore, head_of, score_episodes, supports_shots
 from ..imaging.scan import Skipped
 from ..jobs.progress import SILENT, Progress
 from ..project.store import Project
-from ..training import TRAINERS, check_engine_name
-from .inputs import Place, analyse, folder_labels
-from .scratch import blind_engine, scratch_project
-
-USUAL_SHOTS = (1, 5)
-MAX_EPISODES = 100_000
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    engine: str
-    episodes: list[EpisodeScore]
-    confusion: Confusion
-    skipped: list[Skipped]
-
-    def to_dict(self) -> dict[str, Any]:
-        confusion = self.confusion
-        return {
-            "engine": self.engine,
-            "episodes": [score._asdict() for score in self.episodes],
-            "cross_validation": {
-                "items": len(confusion.ids),
-                "accuracy": confusion.accuracy,
-                "interval": confusion.interval,
-                "balanced_accuracy": confusion.balanced_accuracy,
-                "confident_items": confusion.confident_count,
-                "confident_precision": confusion.confident_precision,
-                "classes": [score._asdict() for score in confusion.class_scores],
-                "matrix": confusion.matrix.tolist(),
-            },
-        }
+from ..training import ENGINE_NAMES, TRAINERS, check_engine_name, contest
+from ..training.contest import Comparison, Evaluation, Rules
+from ..training.examples import Material
+from .inputs import Place, folder_labels
+from .scratch import scratch_project
 
 
 def evaluate(
@@ -55,42 +27,62 @@ def evaluate(
     episodes: int = 200,
     seed: int = 0,
     progress: Progress = SILENT,
+    **settings: Any,
 ) -> Evaluation:
     """Few-shot episodes and cross-validation. By default, 1 and 5 shots where labels allow."""
-    if ways < 2 or min(shots or [1]) < 1 or seed < 0 or not 1 <= episodes <= MAX_EPISODES:
-        raise GridlensError(
-            f"Use at least 2 ways and 1 shot, 1 to {MAX_EPISODES:,} episodes, and a seed from 0."
-        )
-    check_engine_name(engine)
-    data, skipped = _load(Path(source), engine, progress)
-    space, labels = data.pool.space, data.examples.labels
-    codes = data.pool.codes[data.examples.rows]
-    confusion = cross_validate(space, codes, labels, data.classes, data.examples.items, progress)
-    scores = [
-        score_episodes(head_of(space), codes, labels, ways, count, episodes, seed, progress)
-        for count in shots or [each for each in USUAL_SHOTS if supports_shots(labels, each)]
-    ]
-    return Evaluation(engine, scores, confusion, skipped)
+    rules = Rules(ways, shots or None, episodes, seed)
+    return _compare(Path(source), [engine], rules, settings, progress).evaluations[0]
 
 
-def _load(source: Path, name: str, progress: Progress) -> tuple[Labelled, list[Skipped]]:
-    """An engine that trains does so without labels here, or it would be scored on what it saw."""
-    if source.is_dir():
-        folders = folder_labels(source)
-        if name in TRAINERS:
-            named = {path: folders.names[number] for path, number in folders.of_path.items()}
-            with scratch_project(named, progress) as project:
-                engine = blind_engine(project, name, progress)
-        else:
-            engine = engine_named(name)
-        store, read, unreadable = analyse(folders.of_path, engine, progress)
-        hashes = [photo.hash for photo in read.values()]
-        data = Labelled.build(engine, store, hashes, folders.labels(read), folders.names, progress)
-        return data, [*folders.skipped, *unreadable]
-    with Project(source, edit=False) as project:
-        snapshot = project.snapshot()
-        if len(snapshot.example_rows) < 3:
-            raise too_few_to_score()
-        engine = blind_engine(project, name, progress) if name in TRAINERS else engine_named(name)
-        store, skipped = analyse_project(project, engine, progress)
-        return Labelled.of(engine, store, snapshot, progress), skipped
+def compare(
+    source: Place,
+    *,
+    engines: Sequence[str] = ENGINE_NAMES,
+    ways: int = 5,
+    shots: Sequence[int] | None = None,
+    episodes: int = 200,
+    seed: int = 0,
+    progress: Progress = SILENT,
+    **settings: Any,
+) -> Comparison:
+    """`evaluate` for several engines, on the same folds and episodes."""
+    rules = Rules(ways, shots or None, episodes, seed)
+    return _compare(Path(source), list(dict.fromkeys(engines)), rules, settings, progress)
+
+
+def _compare(
+    source: Path, engines: list[str], rules: Rules, given: dict[str, Any], progress: Progress
+) -> Comparison:
+    rules.check()
+    for engine in engines:
+        check_engine_name(engine)
+    own = {
+        e: {each.name for each in TRAINERS[e].options} if e in TRAINERS else set() for e in engines
+    }
+    for name, value in given.items():
+        if value is not None and not any(name in names for names in own.values()):
+            raise GridlensError(f"There is no setting “{name}” for {' or '.join(engines)}.")
+    with _opened(source, engines, progress) as (project, skipped):
+        material = Material.of(project, progress)
+        contest.check_scorable(material, rules)
+        settings = {
+            e: contest.settings_for(material, e, {k: v for k, v in given.items() if k in own[e]})
+            for e in engines
+        }
+        results = [contest.evaluate(material, e, settings[e], rules, progress) for e in engines]
+    skipped += material.skipped
+    return Comparison([replace(each, skipped=skipped) for each in results])
+
+
+@contextmanager
+def _opened(
+    source: Path, engines: list[str], progress: Progress
+) -> Iterator[tuple[Project, list[Skipped]]]:
+    if not source.is_dir():
+        with Project(source, edit=False) as project:
+            yield project, []
+        return
+    folders = folder_labels(source)
+    backbone = next((engine_named(e).backbone for e in engines if e in ENGINES), None)
+    with scratch_project(folders, (), backbone, progress) as (project, unreadable):
+        yield project, [*folders.skipped, *unreadable]

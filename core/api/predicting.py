@@ -87,7 +87,7 @@ def predict(
         running.tell_if_stale(opened, chosen, progress)
         engine, wanted, labels = chosen.engine, list(snapshot.items.photos), snapshot.label_names
         if photos is None:
-            store, skipped = analyse_project(opened, engine, progress)
+            store, skipped = analyse_project(opened, engine.backbone, progress)
         else:
             found = find_photos(photos)
             store, read, unreadable = analyse(found.photos, engine, progress)
@@ -99,7 +99,7 @@ def predict(
         model = ready_model(opened, snapshot, chosen, store)
         if model is None:  # labels or photos have changed, and a stale model would ignore that
             if photos is not None:
-                store, _ = analyse_project(opened, engine, progress)
+                store, _ = analyse_project(opened, engine.backbone, progress)
             model = Labelled.of(engine, store, snapshot, progress).fit()
     return Results(_predict(model, store, wanted, labels) if wanted else [], skipped)
 
@@ -119,8 +119,7 @@ def _predict_exported(path: Path, photos: Places | None, progress: Progress) -> 
 def _trained_on_folders(
     engine: str, folders: FolderLabels, photos: Iterable[Path], progress: Progress
 ) -> tuple[Engine, Model | None]:
-    named = {path: folders.names[number] for path, number in folders.of_path.items()}
-    with scratch_project(dict.fromkeys(photos) | named, progress) as project:
+    with scratch_project(folders, photos, None, progress) as (project, _):
         chosen = trained_once(project, engine, progress)
         return chosen.engine, chosen.trained_model(project.snapshot())
 

@@ -28,15 +28,16 @@ def train(
     with Project(Path(project)) as opened:
         opened.require_editable()
         if engine in TRAINERS:
-            chosen = running.activate(opened, _run(opened, engine, "train", settings, progress).id)
+            chosen = running.activate(
+                opened, recorded_run(opened, engine, "train", settings, progress).id
+            )
             if trained := chosen.trained_model(opened.snapshot()):
                 return trained
-            store, _ = analyse_project(opened, chosen.engine, progress)
+            store, _ = analyse_project(opened, chosen.engine.backbone, progress)
             return current_model(opened, opened.snapshot(), chosen, store, progress)
-        if given := [name for name, value in settings.items() if value is not None]:
-            raise GridlensError(f"The {engine} engine has no setting “{given[0]}”.")
+        running.refuse_settings(engine, settings)
         snapshot = with_two_classes(opened)
-        store, skipped = analyse_project(opened, engine_named(engine), progress)
+        store, skipped = analyse_project(opened, engine_named(engine).backbone, progress)
         for path, reason in skipped:
             progress.notice(f"skipped {path}: {reason}")
         model = Labelled.of(engine_named(engine), store, snapshot, progress).fit()
@@ -50,7 +51,7 @@ def sweep(
 ) -> Sweep:
     """Train a short student for each alpha. With `adopt`, later runs use the best alphas."""
     with Project(Path(project)) as opened:
-        run = _run(opened, "distil", "sweep", settings, progress)
+        run = recorded_run(opened, "distil", "sweep", settings, progress)
         if adopt:
             running.adopt(opened, run)
         return Sweep(run.settings, run.report)
@@ -97,7 +98,9 @@ def export(
         return export_model(opened, chosen, Path(out), progress)
 
 
-def _run(project: Project, engine: str, kind: Kind, given: Settings, progress: Progress) -> Run:
+def recorded_run(
+    project: Project, engine: str, kind: Kind, given: Settings, progress: Progress
+) -> Run:
     run = running.begin(project, engine, kind, given, resume=True)
     if run.report.get("resumed"):
         progress.notice(f"Resuming {run.title.lower()} from its checkpoint.")

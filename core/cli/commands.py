@@ -5,15 +5,25 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from .. import api
 from ..errors import counted
-from ..exchange.tables import predictions_table, save_table, write_table
+from ..exchange.tables import Table, predictions_table, save_table, write_table
 from ..exchange.targets import check_target
 from ..imaging.scan import Skipped
+from ..training import ENGINE_NAMES
+from .printing import (
+    describe_ablation,
+    describe_comparison,
+    describe_layers,
+    describe_run,
+    describe_sweep,
+    list_runs,
+)
 from .progress import TerminalProgress
-from .training import describe_run, describe_sweep, list_runs
 
 
 def classify(options: Namespace, progress: TerminalProgress) -> None:
@@ -70,16 +80,17 @@ def train(options: Namespace, progress: TerminalProgress) -> None:
 
 
 def sweep(options: Namespace, progress: TerminalProgress) -> None:
-    if options.csv:
-        check_target(Path(options.csv), ".csv")
-    result = api.sweep(options.project, adopt=options.adopt, progress=progress, **_given(options))
-    progress.clear()
-    if options.json:
-        print(json.dumps(result.to_dict(), indent=2))
-    else:
-        print(*describe_sweep(result), sep="\n")
-    if options.csv:
-        save_table(result.table(), Path(options.csv))
+    run = partial(api.sweep, adopt=options.adopt)
+    _study(run, describe_sweep, lambda sweep: sweep.table(), options, progress)
+
+
+def ablate(options: Namespace, progress: TerminalProgress) -> None:
+    _study(api.ablate, describe_ablation, lambda ablation: ablation.table(), options, progress)
+
+
+def layers(options: Namespace, progress: TerminalProgress) -> None:
+    run = partial(api.layers, of_class=options.of_class, photo=options.photo)
+    _study(run, describe_layers, lambda chart: chart.rows.table(), options, progress)
 
 
 def runs(options: Namespace, _: TerminalProgress) -> None:
@@ -108,15 +119,14 @@ def export(options: Namespace, progress: TerminalProgress) -> None:
 
 def evaluate(options: Namespace, progress: TerminalProgress) -> None:
     settings = {name: getattr(options, name) for name in ("ways", "shots", "episodes", "seed")}
-    results = [
-        api.evaluate(options.source, engine=engine, progress=progress, **settings)
-        for engine in dict.fromkeys(options.engine)
-    ]
-    _tell_skipped(results[0].skipped, progress)
+    engines = ENGINE_NAMES if options.engine == ["all"] else options.engine
+    given = settings | _given(options)
+    results = api.compare(options.source, engines=engines, progress=progress, **given)
+    _tell_skipped(results.evaluations[0].skipped, progress)
     if options.json:
-        print(json.dumps({"engines": [result.to_dict() for result in results]}, indent=2))
+        print(json.dumps(results.to_dict(), indent=2))
     else:
-        print("\n\n".join("\n".join(_describe(result)) for result in results))
+        print(*describe_comparison(results), sep="\n")
 
 
 def relink(options: Namespace, progress: TerminalProgress) -> None:
@@ -130,9 +140,25 @@ def weights(options: Namespace, _: TerminalProgress) -> None:
     print(f"The weights of {names} are installed, and need no network from here on.")
 
 
-def _given(options: Namespace) -> dict[str, object]:
+def _given(options: Namespace) -> dict[str, Any]:
     prefix = "setting_"
     return {k.removeprefix(prefix): v for k, v in vars(options).items() if k.startswith(prefix)}
+
+
+def _study(
+    run: Callable[..., Any],
+    describe: Callable[[Any], Iterable[str]],
+    table: Callable[[Any], Table],
+    options: Namespace,
+    progress: TerminalProgress,
+) -> None:
+    if options.csv:
+        check_target(Path(options.csv), ".csv")  # before the long part
+    result = run(options.project, progress=progress, **_given(options))
+    progress.clear()
+    print(json.dumps(result.to_dict(), indent=2) if options.json else "\n".join(describe(result)))
+    if options.csv:
+        save_table(table(result), Path(options.csv))
 
 
 def _to_csv(run: Callable[[], api.Results], options: Namespace, progress: TerminalProgress) -> None:
@@ -157,23 +183,3 @@ def _tell_skipped(skipped: Iterable[Skipped], progress: TerminalProgress) -> Non
     progress.clear()
     for path, reason in skipped:
         progress.notice(f"skipped {path}: {reason}")
-
-
-def _describe(result: api.Evaluation) -> Iterable[str]:
-    def percent(share: float | None) -> str:
-        return "-" if share is None else f"{share:.1%}"
-
-    yield f"Engine: {result.engine}"
-    for score in result.episodes:
-        yield (
-            f"{score.ways}-way {score.shots}-shot: {score.accuracy:.1%} ± {score.interval:.1%} "
-            f"({counted(score.episodes, 'episode')} from {counted(score.items, 'item')})"
-        )
-    confusion = result.confusion
-    yield (
-        f"Cross-validation: {confusion.accuracy:.1%} of {counted(len(confusion.ids), 'item')}, "
-        f"{confusion.balanced_accuracy:.1%} balanced"
-    )
-    yield "\n  items  recall  precision  class"
-    for each in confusion.class_scores:
-        yield f"{each.items:7} {percent(each.recall):>7} {percent(each.precision):>10}  {each.name}"

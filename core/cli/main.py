@@ -12,6 +12,15 @@ from typing import NoReturn
 from ..errors import GridlensError
 from .progress import TerminalProgress
 
+# The kind of run whose settings a command takes, and the one engine that it is for, if any.
+_WITH_SETTINGS = {
+    "train": ("train", ""),
+    "evaluate": ("train", ""),
+    "sweep": ("sweep", "distil"),
+    "ablate": ("study", "ensemble"),
+    "layers": ("study", "entropy"),
+}
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -42,6 +51,10 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         parser.add_argument("--csv", required=True, metavar="OUT", help="a file, or - for stdout")
         parser.add_argument("--excel", action="store_true", help="mark the file as UTF-8 for Excel")
 
+    def table_options(parser: _Parser) -> None:
+        parser.add_argument("--json", action="store_true")
+        parser.add_argument("--csv", metavar="OUT", help="also write every figure to this file")
+
     def engine_option(parser: _Parser) -> None:
         parser.add_argument("--engine", default="instant", metavar="NAME")
 
@@ -66,10 +79,18 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
 
     parser = command("sweep", "try the distillation's alphas, and run its ablation")
     parser.add_argument("--adopt", action="store_true", help="use the best alphas from now on")
-    parser.add_argument("--json", action="store_true")
-    parser.add_argument("--csv", metavar="OUT", help="also write every score to this file")
+    table_options(parser)
 
-    command("runs", "list training runs and sweeps").add_argument("--json", action="store_true")
+    table_options(command("ablate", "score the ensemble with other backbones, blocks and layers"))
+
+    parser = command("layers", "measure the entropy and the accuracy of each layer")
+    parser.add_argument("--class", dest="of_class", metavar="NAME", help="this class's entropy")
+    parser.add_argument("--photo", metavar="PHOTO", help="this photo's entropy")
+    table_options(parser)
+
+    command("runs", "list training runs, sweeps and studies").add_argument(
+        "--json", action="store_true"
+    )
     command("use", "choose the model that makes the predictions").add_argument(
         "model", metavar="MODEL", help="a run's number, an engine, or an exported student's file"
     )
@@ -87,7 +108,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
 
     parser = command("evaluate", "measure accuracy on unseen labels", project=False)
     parser.add_argument("source", metavar="PROJECT_OR_DIR")
-    parser.add_argument("--engine", nargs="+", default=["instant"], metavar="NAME")
+    parser.add_argument("--engine", nargs="+", default=["instant"], metavar="NAME", help="or all")
     parser.add_argument("--ways", type=int, default=5, metavar="N", help="classes an episode (5)")
     parser.add_argument("--shots", type=int, nargs="+", metavar="K", help="examples a class (1 5)")
     parser.add_argument("--episodes", type=int, default=200, metavar="E", help="how many (200)")
@@ -101,20 +122,25 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     return top, dict(group.choices)
 
 
-def _add_settings(parser: _Parser, kind: str) -> None:
+def _add_settings(parser: _Parser, kind: str, engine: str) -> None:
     from ..training import TRAINERS  # slow to import, so only for the commands that train
 
-    for trainer in TRAINERS.values():
+    for trainer in [TRAINERS[engine]] if engine else TRAINERS.values():
         group = parser.add_argument_group(f"settings of {trainer.name}, all optional")
-        for option in trainer.options:
-            if option.only_for in (None, kind):
+        shared = []
+        for option in (each for each in trainer.options if each.only_for in (None, kind)):
+            flag = f"--{option.name.replace('_', '-')}"
+            try:
                 group.add_argument(
-                    f"--{option.name.replace('_', '-')}",
+                    flag,
                     dest=f"setting_{option.name}",
                     nargs="+" if option.many else None,
                     metavar="|".join(option.choices) or ("NAME" if option.kind is str else "N"),
                     help=option.help,
                 )
+            except argparse.ArgumentError:
+                shared.append(flag)
+        group.description = f"also {', '.join(shared)}" if shared else None
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -124,8 +150,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     words = list(sys.argv[1:] if arguments is None else arguments)
     top, parsers = _commands()
-    if words and words[0] in ("train", "sweep"):
-        _add_settings(parsers[words[0]], words[0])
+    if words and words[0] in _WITH_SETTINGS:
+        _add_settings(parsers[words[0]], *_WITH_SETTINGS[words[0]])
     if words and words[0] in parsers:  # lets options stand between a command's paths
         options = parsers[words[0]].parse_intermixed_args(words[1:])
     else:

@@ -15,13 +15,19 @@ def chances(votes: Floats, sharpness: Floats) -> Floats:
     return softmax(_logits(votes, sharpness))
 
 
-def pair_sharpness(left_out: Floats, offsets: Floats, labels: Ints, averaging: Floats) -> Floats:
+def pair_sharpness(
+    left_out: Floats,
+    offsets: Floats,
+    labels: Ints,
+    averaging: Floats,
+    doubt: float = SHARPNESS_DOUBT,
+) -> Floats:
     """The factor that turns a lead in votes into log odds, for each two classes."""
-    counts = np.bincount(labels)
+    counts = np.bincount(labels, minlength=len(offsets))
     testable = counts[labels] > 1
     tested = (left_out + offsets)[testable], labels[testable]
     usual = np.full((len(counts), len(counts)), USUAL_SHARPNESS, np.float32)
-    overall = float(_rescaled(usual, SHARPNESS_DOUBT, *tested)[0, 0])
+    overall = float(_rescaled(usual, doubt, *tested)[0, 0])
     return _rescaled(_per_pair(overall, left_out, averaging, counts), PAIRED_DOUBT, *tested)
 
 

@@ -1,6 +1,6 @@
 """Cross-validation, and the figures that follow from it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,12 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..engines.contract import Space
+from ..engines.contract import Scores, Space
 from ..errors import GridlensError
 from ..jobs.progress import SILENT, Progress
 from ..predictions import Status, statuses
+from .roc import Roc
 
 FOLDS = 10
+READABLE_CLASSES = 16
+
+# From the rows of some examples, their labels and the rows of queries to the queries' scores.
+Learner = Callable[[Ints, Ints, Ints], Scores]
 
 
 class ClassScore(NamedTuple):
@@ -44,6 +49,12 @@ class Confusion:
     actual: Ints
     predicted: Ints
     status: Ints
+    roc: Roc
+
+    @classmethod
+    def of(cls, classes: tuple[str, ...], ids: Ints, actual: Ints, scores: Scores) -> "Confusion":
+        predicted, roc = scores.chances.argmax(axis=1), Roc.of(scores.chances, actual)
+        return cls(classes, ids, actual, predicted, statuses(scores), roc)
 
     @cached_property
     def matrix(self) -> Ints:
@@ -92,6 +103,12 @@ class Confusion:
     def unscored_classes(self) -> list[str]:
         return [score.name for score in self.class_scores if not score.items]
 
+    def beats(self, other: "Confusion") -> bool:
+        """Whether its balanced accuracy on the same items is higher by more than noise, at 95%."""
+        gains = (self.predicted == self.actual).astype(float) - (other.predicted == other.actual)
+        shares = gains / np.bincount(self.actual)[self.actual]
+        return bool(shares.sum() > 1.96 * np.sqrt(np.square(shares).sum()))
+
     def mixups(self, most: int = 20) -> list[Mixup]:
         """The commonest mistakes first."""
         found = [
@@ -105,6 +122,11 @@ class Confusion:
         """Up to `most` classes, taken pair by pair from the commonest mistakes."""
         pairs = ((each.actual, each.predicted) for each in self.mixups(most * most))
         return list(dict.fromkeys(index for pair in pairs for index in pair))[:most]
+
+    def readable_classes(self) -> list[int]:
+        """All, or the most confused where a matrix of all would be too fine."""
+        worst = self.most_confused(READABLE_CLASSES) if len(self.classes) > READABLE_CLASSES else []
+        return worst or list(range(len(self.classes)))
 
     def title(self, actual: int, predicted: int | None = None) -> str:
         """Names the items that `ids_behind` returns."""
@@ -132,30 +154,37 @@ def wilson_interval(share: float, items: int) -> tuple[float, float]:
     return (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)
 
 
-def cross_validate(
-    space: Space,
-    codes: Floats,
-    labels: Ints,
-    classes: tuple[str, ...],
-    ids: Ints,
-    progress: Progress = SILENT,
-) -> Confusion:
-    """Predict each example with a head fitted without it. A class's only example is not scored."""
-    scored = np.flatnonzero(np.bincount(labels)[labels] > 1)
-    if len(classes) < 2 or not len(scored):
-        raise too_few_to_score()
+def cautious_interval(share: float, items: int, over_episodes: float = 0) -> float:
+    """Episodes reuse the same items, so few items widen the interval however many there are."""
+    low, high = wilson_interval(share, items)
+    return max((high - low) / 2, over_episodes)
+
+
+def deal_folds(labels: Ints, most: int) -> list[Ints]:
+    """The rows to hold out in turn. A class's only example is in none of them."""
+    scored = np.random.default_rng(0).permutation(np.flatnonzero(np.bincount(labels)[labels] > 1))
     # Dealt out class by class, so that every fold leaves some of every class to learn from.
-    scored = np.random.default_rng(0).permutation(scored)
     scored = scored[np.argsort(labels[scored], kind="stable")]
-    predicted, status = np.empty_like(labels), np.empty_like(labels)
-    folds = min(FOLDS, len(scored))
-    for fold in range(folds):
-        progress.update("Cross-validating", fold, folds)
-        held_out = scored[fold::folds]
-        head = space.fit(np.delete(codes, held_out, axis=0), np.delete(labels, held_out))
-        scores = head.score(codes[held_out])
-        predicted[held_out], status[held_out] = scores.chances.argmax(axis=1), statuses(scores)
-    return Confusion(classes, ids[scored], labels[scored], predicted[scored], status[scored])
+    return [scored[fold::most] for fold in range(min(most, len(scored)))]
+
+
+def learner_of(space: Space, codes: Floats) -> Learner:
+    return lambda rows, labels, queries: space.fit(codes[rows], labels).score(codes[queries])
+
+
+def cross_validate(
+    learn: Learner, labels: Ints, classes: tuple[str, ...], ids: Ints, progress: Progress = SILENT
+) -> Confusion:
+    """Predict each example with a model fitted without it."""
+    if len(classes) < 2 or not (folds := deal_folds(labels, FOLDS)):
+        raise too_few_to_score()
+    results = []
+    for number, held_out in enumerate(folds):
+        progress.update("Cross-validating", number, len(folds))
+        rows = np.delete(np.arange(len(labels)), held_out)
+        results.append(learn(rows, labels[rows], held_out))
+    scored, scores = np.concatenate(folds), Scores(*map(np.concatenate, zip(*results, strict=True)))
+    return Confusion.of(classes, ids[scored], labels[scored], scores)
 
 
 def too_few_to_score() -> GridlensError:

@@ -1,7 +1,7 @@
 """Few-shot episodes: a few classes, K examples of each, and queries that the head has not seen."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from ..jobs.progress import SILENT, Progress
 QUERIES = 15
 
 # From examples' codes, their labels and queries' codes to a score for each query and class.
-Classifier = Callable[[Floats, Ints, Floats], Floats]
+# The codes may also be row numbers, where the classifier holds the data itself.
+Classifier = Callable[[Any, Ints, Any], Floats]
 
 
 class Episode(NamedTuple):
@@ -67,7 +68,7 @@ def nearest_mean(examples: Floats, labels: Ints, queries: Floats) -> Floats:
 
 def score_episodes(
     classify: Classifier,
-    codes: Floats,
+    codes: Floats | Ints,
     labels: Ints,
     ways: int,
     shots: int,
@@ -95,10 +96,14 @@ def supports_shots(labels: Ints, shots: int) -> bool:
     return bool((np.bincount(labels) > shots).sum() >= 2)
 
 
-def _large_classes(labels: Ints, shots: int) -> Ints:
+def check_shots(labels: Ints, shots: int) -> None:
     if not supports_shots(labels, shots):
         raise GridlensError(
             f"{shots}-shot episodes need two classes with at least {shots + 1} different "
             "examples each. Label more photos, or ask for fewer shots."
         )
+
+
+def _large_classes(labels: Ints, shots: int) -> Ints:
+    check_shots(labels, shots)
     return np.flatnonzero(np.bincount(labels) > shots)

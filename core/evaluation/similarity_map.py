@@ -1,6 +1,6 @@
 """A t-SNE map of the photos. It is drawn from their looks alone; labels only colour it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,6 +27,15 @@ class SimilarityMap:
 
     rows: Ints
     positions: Floats
+
+    @classmethod
+    def of_ids(
+        cls, snapshot: Snapshot, ids: Sequence[int], positions: Sequence[Sequence[float]]
+    ) -> "SimilarityMap | None":
+        """A stored map, without the items that have been removed since."""
+        rows = snapshot.items.rows_of(np.array(ids))
+        kept = rows >= 0
+        return cls(rows[kept], np.array(positions, np.float32)[kept]) if kept.any() else None
 
     def groups(self, classes: Ints, labels: Ints) -> Iterator[Group]:
         """Predictions first, so that examples are drawn over them."""

@@ -18,6 +18,7 @@ _OPERATORS = {
     np.sqrt: "Sqrt",
     np.exp: "Exp",
     np.log: "Log",
+    np.equal: "Equal",
     np.less: "Less",
     np.greater_equal: "GreaterOrEqual",
 }
@@ -31,7 +32,7 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
         self.inputs = _all_traced(inputs, np.int64)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *given: Any, **options: Any) -> Any:
-        inputs = _all_traced(given, np.float32)
+        inputs = _all_traced(given, np.int64 if ufunc is np.equal else np.float32)
         if ufunc is np.square:
             return inputs[0] * inputs[0]
         if ufunc is np.vecdot:
@@ -42,18 +43,33 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
         if function is np.column_stack:
             parts = [each[:, None] if each.value.ndim == 1 else each for each in given[0]]
             return Traced(np.hstack([each.value for each in parts]), "Concat", *parts, axis=1)
+        if function is np.concatenate:
+            parts = given[0]
+            return Traced(np.concatenate([each.value for each in parts]), "Concat", *parts, axis=0)
+        if function is np.take:
+            source, positions = _all_traced(given, np.int64)
+            taken = np.take(source.value, positions.value, **options)
+            return Traced(taken, "Gather", source, positions, **options)
         if function is np.where:
             inputs = _all_traced(given, np.int64)
             return Traced(np.where(*(each.value for each in inputs)), "Where", *inputs)
         return NotImplemented
 
+    def __len__(self) -> int:
+        return len(self.value)
+
     def __getitem__(self, key: Any) -> "Traced":
         if isinstance(key, Traced):
             return Traced(self.value[key.value], "Gather", self, key)
         # Shapes are fixed, at one photo, so any slice is a list of positions.
-        flat = Traced(self.value.ravel(), "Reshape", self, [-1])
         positions = np.arange(self.value.size, dtype=np.int64).reshape(self.value.shape)
-        return flat[Traced(positions[key])]
+        if np.array_equal((taken := positions[key]).ravel(), positions.ravel()):
+            return self.reshape(taken.shape)
+        return self.reshape(-1)[Traced(taken)]
+
+    def reshape(self, *shape: Any) -> "Traced":
+        value = self.value.reshape(*shape)
+        return Traced(value, "Reshape", self, value.shape)
 
     @property
     def T(self) -> "Traced":
@@ -65,6 +81,9 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
 
     def sum(self, axis: int, keepdims: bool = False) -> "Traced":
         return self._reduced("sum", axis, keepdims)
+
+    def mean(self, axis: int) -> "Traced":
+        return self._reduced("mean", axis, False)
 
     def max(self, axis: int, keepdims: bool = False) -> "Traced":
         return self._reduced("max", axis, keepdims)
@@ -87,7 +106,9 @@ def _all_traced(values: Any, kind: type) -> list[Traced]:
 def with_traced_arrays(thing: Any) -> Any:
     """A copy of a dataclass whose arrays, however deep, are constants of a trace."""
     if isinstance(thing, np.ndarray):
-        return Traced(thing.astype(np.float32))
+        return Traced(thing.astype(np.int64 if thing.dtype.kind == "i" else np.float32))
+    if isinstance(thing, tuple):
+        return tuple(map(with_traced_arrays, thing))
     if is_dataclass(thing) and not isinstance(thing, type):
         traced = {
             each.name: with_traced_arrays(getattr(thing, each.name)) for each in fields(thing)
@@ -97,7 +118,7 @@ def with_traced_arrays(thing: Any) -> Any:
 
 
 def emit(
-    inputs: Mapping[str, Traced], outputs: Mapping[str, Traced]
+    inputs: Mapping[str, Traced], outputs: Mapping[str, Traced], prefix: str = "head"
 ) -> tuple[list[NodeProto], list[TensorProto]]:
     """The nodes and constants that the outputs need. No other array gets into the file."""
     names = {id(each): name for name, each in inputs.items()}
@@ -107,7 +128,7 @@ def emit(
     def visit(traced: Traced) -> str:
         if id(traced) not in names:
             sources = [visit(each) for each in traced.inputs]
-            name = names[id(traced)] = f"head/{len(names)}"
+            name = names[id(traced)] = f"{prefix}/{len(names)}"
             if traced.operator:
                 nodes.append(
                     helper.make_node(traced.operator, sources, [name], **traced.attributes)

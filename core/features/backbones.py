@@ -1,10 +1,13 @@
 """The pretrained networks that Gridlens reads features from. Importing this loads none of them."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from blake3 import blake3
+
+from ..arrays import Floats, Pixels
 
 READING_VERSION = 1  # raise when decoding or the network changes what a photo's features are
 
@@ -29,12 +32,16 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Pretrained:
-    """Published weights. `fingerprint` pins them."""
+    """Published weights, of which those that start with `prefix` are read.
+
+    `fingerprint` pins them. It is empty, and `megabytes` may be 0, for weights not yet seen.
+    """
 
     title: str
     timm_name: str
     fingerprint: str
     megabytes: int
+    prefix: str = field(default="", repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -80,7 +87,90 @@ class OnnxBackbone:
         return [Part(1, self.feature_count, 1)]
 
 
-AnyBackbone = Backbone | OnnxBackbone
+class Layer(NamedTuple):
+    name: str
+    channels: int
+    side: int
+
+
+@dataclass(frozen=True)
+class Network:
+    """A timm model. It gives the maps of each layer if `layered`, else its pooled features.
+
+    An `exact` one never runs in 8 bits.
+    """
+
+    weights: Pretrained
+    layers: tuple[Layer, ...]
+    layered: bool
+    exact: bool = False
+    side: int = 224
+
+    @property
+    def title(self) -> str:
+        return self.weights.title
+
+    @property
+    def key(self) -> str:
+        origin = READING_VERSION, self.weights.fingerprint, self.layers, self.exact
+        return blake3(repr(origin).encode()).hexdigest(6)
+
+
+class Segment(NamedTuple):
+    """Columns of a feature vector that are cached apart, and the source that they come from."""
+
+    key: str
+    width: int
+    source: int = 0
+
+
+class Composite(ABC):
+    """Features that NumPy code makes from what one or more networks put out."""
+
+    side = 224
+
+    @property
+    def exportable(self) -> bool:
+        """Whether `read` does only what can be traced into an ONNX graph."""
+        return True
+
+    @property
+    @abstractmethod
+    def sources(self) -> list[tuple[Network, list[int]]]:
+        """Each network, and which of its layers are wanted."""
+
+    @property
+    @abstractmethod
+    def segments(self) -> list[Segment]: ...
+
+    @abstractmethod
+    def read(self, pixels: Pixels, outputs: list[Floats]) -> list[Floats]:
+        """One photo's segments, from its wanted layers."""
+
+    @property
+    def title(self) -> str:
+        return " + ".join(network.title for network, _ in self.sources)
+
+    @cached_property
+    def key(self) -> str:
+        return blake3(repr(self.segments).encode()).hexdigest(12)
+
+    @cached_property
+    def feature_count(self) -> int:
+        return sum(each.width for each in self.segments)
+
+    @property
+    def parts(self) -> list[Part]:
+        return [Part(1, each.width, 1) for each in self.segments]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Composite) and other.key == self.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+
+AnyBackbone = Backbone | OnnxBackbone | Composite
 
 
 DINOV2_SMALL = Backbone(
@@ -110,4 +200,15 @@ MOBILENET = Pretrained(
     fingerprint="5f040432b43d86dc8c91286247124924",
     megabytes=22,
 )
-PRETRAINED = (DINOV2_SMALL, MOBILENET)
+RESNET50 = Pretrained("ResNet-50", "resnet50.a1_in1k", "6840b76e6977d3ec1aefb7d7df46219e", 102)
+DENSENET201 = Pretrained(
+    "DenseNet-201", "densenet201.tv_in1k", "b7a867651be85353541bcab86f5f5f9e", 81
+)
+EFFICIENTNET_B0 = Pretrained(
+    "EfficientNet-B0", "efficientnet_b0.ra_in1k", "03a712bdd3e65cc8e1b22d03b34b2b7d", 21
+)
+EFFICIENTNET_B5 = Pretrained("EfficientNet-B5", "tf_efficientnet_b5.aa_in1k", "", 122)
+VGG16 = Pretrained(
+    "VGG-16", "vgg16.tv_in1k", "5067088b0450d15c9921fd593792d1bb", 553, prefix="features."
+)
+PRETRAINED = (DINOV2_SMALL, MOBILENET, RESNET50, DENSENET201, EFFICIENTNET_B0, VGG16)

@@ -1,20 +1,25 @@
 """The CPU runtime: ONNX Runtime, one photo per core, in int8 where that proves faithful."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..arrays import Floats, Pixels
 from ..jobs.progress import Progress
-from .backbones import AnyBackbone, Backbone, OnnxBackbone
-from .runtime import Device, prepared_paths
+from .backbones import AnyBackbone, Backbone, Composite, Network, OnnxBackbone
+from .composite import CompositeRuntime, Runner, output_name
+from .runtime import Device, Runtime, prepared_paths
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
 import onnxruntime
 
 onnxruntime.disable_telemetry_events()
+
+Opened = TypeVar("Opened")
 
 
 def open_graph(graph: Path | bytes) -> Any:
@@ -37,27 +42,64 @@ class CpuRuntime:
         return np.concatenate(rows)
 
 
-def prepared_runtime(backbone: Backbone) -> CpuRuntime | None:
-    """The runtime, if this computer has prepared it before. This imports no torch."""
-    for precision, path in prepared_paths(backbone).items():
-        if path.exists():
-            try:
-                return CpuRuntime(backbone, path, precision)
-            except Exception:  # ONNX Runtime's errors share no base class
-                path.unlink(missing_ok=True)  # damaged; it is made again
-    return None
-
-
-def cpu_runtime(backbone: AnyBackbone, progress: Progress) -> CpuRuntime:
+def cpu_runtime(backbone: AnyBackbone, progress: Progress) -> Runtime:
+    """It imports no torch if this computer has prepared the networks before."""
     if isinstance(backbone, OnnxBackbone):
         return CpuRuntime(backbone, backbone.graph, "fp32")
-    if runtime := prepared_runtime(backbone):
-        return runtime
+    if isinstance(backbone, Backbone):
+        return _prepared(backbone, partial(CpuRuntime, backbone), progress)
+    return _composite_runtime(backbone, progress)
+
+
+def prepared_file(network: Backbone | Network, progress: Progress) -> Path:
+    return _prepared(network, lambda path, _: path, progress)
+
+
+def prepared_graph(network: Network, layers: list[int], progress: Progress) -> bytes:
+    graph = prepared_file(network, progress).read_bytes()
+    return graph if len(layers) == len(network.layers) else _graph_up_to(graph, layers)
+
+
+def _graph_up_to(graph: bytes, layers: list[int]) -> bytes:
+    """Without the work for other layers, which ONNX Runtime would do regardless."""
+    import onnx
+
+    extractor = onnx.utils.Extractor(onnx.load_from_string(graph))
+    cut = extractor.extract_model(["pixels"], [output_name(each) for each in layers])
+    return bytes(cut.SerializeToString())
+
+
+def _composite_runtime(backbone: Composite, progress: Progress) -> CompositeRuntime:
+    def runner(network: Network, layers: list[int], path: Path, kind: str) -> tuple[Runner, str]:
+        whole = len(layers) == len(network.layers)
+        session = open_graph(path if whole else _graph_up_to(path.read_bytes(), layers))
+        names = [output_name(each) for each in layers]
+        return lambda pixels: session.run(names, {"pixels": pixels}), kind
+
+    opened = [_prepared(n, partial(runner, n, layers), progress) for n, layers in backbone.sources]
+    runners, precisions = zip(*opened, strict=True)
+    return CompositeRuntime(backbone, Device("CPU", "+".join(precisions)), runners)
+
+
+def _prepared(
+    network: Backbone | Network, open_it: Callable[[Path, str], Opened], progress: Progress
+) -> Opened:
+    paths = prepared_paths(network)
+    for precision, path in paths.items():
+        if path.exists():
+            try:
+                return open_it(path, precision)
+            except Exception:  # ONNX Runtime's errors share no base class
+                path.unlink(missing_ok=True)  # damaged; it is made again
     from .weights import load_weights
 
-    weights = load_weights(backbone, progress)
-    progress.update(f"Tuning {backbone.title} to this computer (once)")
+    weights = load_weights(network if isinstance(network, Backbone) else network.weights, progress)
+    progress.update(f"Tuning {network.title} to this computer (once)")
     from .quantise import prepare
+    from .quantise_convolutions import prepare_network
 
-    precision = prepare(backbone, weights)
-    return CpuRuntime(backbone, prepared_paths(backbone)[precision], precision)
+    if isinstance(network, Backbone):
+        precision = prepare(network, weights)
+    else:
+        precision = prepare_network(network, weights)
+    return open_it(paths[precision], precision)

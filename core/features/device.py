@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ..errors import GpuUnusable, GridlensError
 from ..jobs.progress import SILENT, Progress
-from .backbones import AnyBackbone, Backbone
+from .backbones import AnyBackbone, Backbone, Composite, OnnxBackbone
 from .runtime import Runtime
 
 Result = TypeVar("Result")
@@ -31,9 +31,12 @@ def gpu_vendor() -> str | None:
 def runtime_for(backbone: AnyBackbone, progress: Progress = SILENT) -> Runtime:
     """Loaded once per process. The first use on a computer downloads and prepares the network."""
     if backbone not in _loaded:
+        if isinstance(backbone, Composite):  # there is no end to these, so only one is kept
+            for other in [each for each in _loaded if isinstance(each, Composite)]:
+                del _loaded[other]
         try:
             # A student is so small that a GPU would only wait for the photos to be decoded.
-            if isinstance(backbone, Backbone) and (vendor := gpu_vendor()):
+            if not isinstance(backbone, OnnxBackbone) and (vendor := gpu_vendor()):
                 _loaded[backbone] = _gpu(backbone, vendor, progress)
             else:
                 _loaded[backbone] = _cpu(backbone, progress)
@@ -57,12 +60,14 @@ def with_runtime(
         return work(_loaded[backbone])
 
 
-def _gpu(backbone: Backbone, vendor: str, progress: Progress) -> Runtime:
+def _gpu(backbone: Backbone | Composite, vendor: str, progress: Progress) -> Runtime:
     progress.update("Starting the GPU")
-    from .gpu import TorchRuntime, usable_target
+    from .gpu import TorchRuntime, composite_runtime, usable_target
     from .weights import load_weights
 
     target = usable_target(vendor)
+    if isinstance(backbone, Composite):
+        return composite_runtime(backbone, target, progress)
     return TorchRuntime(backbone, load_weights(backbone, progress), target)
 
 

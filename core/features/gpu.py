@@ -7,35 +7,68 @@ import torch
 
 from ..arrays import Floats, Pixels
 from ..errors import GpuUnusable
-from .backbones import Backbone
+from ..jobs.progress import Progress
+from .backbones import Backbone, Composite
+from .composite import CompositeRuntime
 from .network import FeatureNetwork
 from .runtime import Device, is_faithful, probe_pixels
+from .timm_models import TimmModel
+from .weights import load_weights
+
+_BATCH = 16
 
 
-class TorchRuntime:
-    batch = 16
+class _Placed:
+    """A network on the GPU. It gives a list of outputs."""
 
-    def __init__(self, backbone: Backbone, weights: dict[str, Floats], target: str) -> None:
+    def __init__(self, network: torch.nn.Module, side: int, target: str) -> None:
         """Raises `GpuUnusable` unless `target` reproduces the CPU's full-precision features."""
-        network, probes = FeatureNetwork(backbone, weights), probe_pixels(backbone.side)
-        exact = network(torch.from_numpy(probes)).numpy()
-        self.backbone, self._target, self._busy = backbone, target, threading.Lock()
+        probes = probe_pixels(side)
+        exact = _listed(network(torch.from_numpy(probes)))[-1].numpy()
+        self._target, self._busy = target, threading.Lock()
         try:
-            name = torch.cuda.get_device_name() if target == "cuda" else "Apple GPU"
+            self.name = torch.cuda.get_device_name() if target == "cuda" else "Apple GPU"
             self._network = network.to(target)
         except RuntimeError as error:
             raise gpu_failure(error) from error
-        self.device = Device(name, "fp16")
-        if not is_faithful(self.embed(probes), exact):
-            raise GpuUnusable(f"{name} gives wrong results in half precision. Update its driver.")
+        if not is_faithful(self(probes)[-1], exact):
+            raise GpuUnusable(
+                f"{self.name} gives wrong results in half precision. Update its driver."
+            )
 
-    def embed(self, pixels: Pixels) -> Floats:
+    def __call__(self, pixels: Pixels) -> list[Floats]:
         try:
             with self._busy, torch.autocast(self._target, torch.float16):
-                features = self._network(torch.from_numpy(pixels).to(self._target))
-                return np.asarray(features.float().cpu())
+                outputs = _listed(self._network(torch.tensor(pixels, device=self._target)))
+                return [np.asarray(each.float().cpu()) for each in outputs]
         except RuntimeError as error:
             raise gpu_failure(error) from error
+
+
+def _listed(outputs: torch.Tensor | list[torch.Tensor]) -> list[torch.Tensor]:
+    return outputs if isinstance(outputs, list) else [outputs]
+
+
+class TorchRuntime:
+    batch = _BATCH
+
+    def __init__(self, backbone: Backbone, weights: dict[str, Floats], target: str) -> None:
+        self._network = _Placed(FeatureNetwork(backbone, weights), backbone.side, target)
+        self.backbone, self.device = backbone, Device(self._network.name, "fp16")
+
+    def embed(self, pixels: Pixels) -> Floats:
+        return self._network(pixels)[0]
+
+
+def composite_runtime(backbone: Composite, target: str, progress: Progress) -> CompositeRuntime:
+    placed = []
+    for network, layers in backbone.sources:
+        weights = load_weights(network.weights, progress)
+        model = TimmModel(network.weights, weights, network.layered, layers)
+        placed.append(_Placed(model, network.side, target))
+    layered = any(network.layered for network, _ in backbone.sources)  # maps take 50 MB a photo
+    device = Device(placed[0].name, "+".join(["fp16"] * len(placed)))
+    return CompositeRuntime(backbone, device, placed, 1 if layered else _BATCH)
 
 
 def usable_target(vendor: str) -> str:

@@ -2,26 +2,29 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats, Pixels
-from ..errors import PhotoError
+from ..arrays import Floats, Halves, Pixels
+from ..errors import GridlensError, PhotoError
 from ..imaging.decode import content_hash, decode, preview, read_file
 from ..imaging.photo import Photo, file_stamp
 from ..imaging.scan import Skipped
 from ..jobs.progress import Progress, map_ahead
 from . import cache
-from .backbones import READING_VERSION, AnyBackbone
+from .backbones import READING_VERSION, AnyBackbone, Composite, Segment
 from .runtime import Runtime, feature_key, network_input
 
 PREVIEW = f"preview-{READING_VERSION}"
 _SIZE = "size"
 LEAST_SIDE = 224
+_COPY = "-copy"  # marks features of a reduced copy, used only while the photo's own are not there
 _BATCH_SECONDS = 0.4
+_SEGMENT_CHUNK = 128
 
 Entry = tuple[str, str, bytes]
 Outcome = tuple[Path, Photo | Skipped]
@@ -42,21 +45,56 @@ class FeatureStore:
     def key(self) -> str:
         return feature_key(self.backbone, self.precision)
 
-    @property
-    def copy_key(self) -> str:
-        """Features of a project's reduced copy, used only while the photo's own are not there."""
-        return f"{self.key}-copy"
+    @cached_property
+    def segments(self) -> list[Segment]:
+        """Their keys name the precision too."""
+        if not isinstance(self.backbone, Composite):
+            return [Segment(self.key, self.backbone.feature_count)]
+        precisions = self.precision.split("+")
+        return [s._replace(key=f"{s.key}-{precisions[s.source]}") for s in self.backbone.segments]
+
+    def originals(self, hashes: Sequence[str]) -> set[str]:
+        """Those whose features come from the photo itself, and not from a reduced copy."""
+        return set.intersection(*(cache.present(each.key, hashes) for each in self.segments))
 
     def present(self, hashes: Sequence[str]) -> set[str]:
-        return cache.present(self.key, hashes) | cache.present(self.copy_key, hashes)
+        either = (
+            cache.present(each.key, hashes) | cache.present(each.key + _COPY, hashes)
+            for each in self.segments
+        )
+        return set.intersection(*either)
 
     def load(self, hashes: Sequence[str]) -> tuple[list[str], Floats]:
         """Those of `hashes` that have features, in order, and a row for each."""
-        found = cache.fetch(self.key, hashes)
-        found |= cache.fetch(self.copy_key, [each for each in hashes if each not in found])
-        kept = [each for each in hashes if each in found]
-        halves = np.frombuffer(b"".join(found[each] for each in kept), np.float16)
+        found = [_fetch(each.key, hashes) for each in self.segments]
+        kept = [each for each in hashes if all(each in some for some in found)]
+        halves = np.frombuffer(b"".join(s[each] for each in kept for s in found), np.float16)
         return kept, halves.reshape(-1, self.backbone.feature_count).astype(np.float32)
+
+    def load_segment(self, number: int, hashes: Sequence[str]) -> Halves:
+        """For features too large to hold all at once. Every photo must have them."""
+        key, width, _ = self.segments[number]
+        rows = np.empty((len(hashes), width), np.float16)
+        for start in range(0, len(hashes), _SEGMENT_CHUNK):
+            found = _fetch(key, some := hashes[start : start + _SEGMENT_CHUNK])
+            if len(found) < len(set(some)):
+                raise GridlensError("Features vanished from the cache while in use. Try again.")
+            for row, each in enumerate(some, start):
+                rows[row] = np.frombuffer(found[each], np.float16)
+        return rows
+
+    def entries(self, hashes: Iterable[str], features: Floats, suffix: str = "") -> list[Entry]:
+        ends = np.cumsum([each.width for each in self.segments])[:-1]
+        return [
+            (segment.key + suffix, digest, part.tobytes())
+            for digest, row in zip(hashes, features.astype(np.float16), strict=True)
+            for segment, part in zip(self.segments, np.split(row, ends), strict=True)
+        ]
+
+
+def _fetch(key: str, hashes: Sequence[str]) -> dict[str, bytes]:
+    found = cache.fetch(key, hashes)
+    return found | cache.fetch(key + _COPY, [each for each in hashes if each not in found])
 
 
 def read_photos(
@@ -68,7 +106,7 @@ def read_photos(
     fetch: Callable[[Path], Path] = lambda path: path,
 ) -> Iterator[list[Outcome]]:
     """Yield batches in order, each already cached. `fetch` may first copy a photo elsewhere."""
-    key = FeatureStore.of(runtime).key if runtime else None
+    store = FeatureStore.of(runtime) if runtime else None
     size = runtime.batch if runtime else 1
 
     def read_some(some: Sequence[Path]) -> tuple[list[Outcome], list[Entry]]:
@@ -80,8 +118,8 @@ def read_photos(
                 outcomes.append((path, read_one(fetch(path), entries, inputs)))
             except PhotoError as error:
                 outcomes.append((path, Skipped(path, str(error))))
-        if runtime and key:
-            entries += _embedded(runtime, key, inputs)
+        if runtime and store and inputs:
+            entries += store.entries(inputs, runtime.embed(np.stack(list(inputs.values()))))
         return outcomes, entries
 
     def read_one(path: Path, entries: list[Entry], inputs: dict[str, Pixels]) -> Photo:
@@ -89,7 +127,9 @@ def read_photos(
         data = read_file(path)
         digest = content_hash(data)
         known_size = cache.fetch(_SIZE, [digest]).get(digest)
-        wants_features = key and not (known_size and cache.fetch(key, [digest]))
+        wants_features = store and not (
+            known_size and all(cache.fetch(each.key, [digest]) for each in store.segments)
+        )
         wants_preview = previews and not (known_size and cache.present(PREVIEW, [digest]))
         if known_size and not wants_features and not wants_preview:
             width, height = json.loads(known_size)
@@ -121,11 +161,4 @@ def read_photos(
 def read_copy(digest: str, jpeg: bytes, runtime: Runtime) -> None:
     """Cache a reduced copy's features under the hash of the photo that it stands for."""
     pixels = network_input(decode(jpeg, LEAST_SIDE).image, runtime.backbone.side)
-    cache.store(_embedded(runtime, FeatureStore.of(runtime).copy_key, {digest: pixels}))
-
-
-def _embedded(runtime: Runtime, key: str, inputs: Mapping[str, Pixels]) -> list[Entry]:
-    if not inputs:
-        return []
-    rows = runtime.embed(np.stack(list(inputs.values()))).astype(np.float16)
-    return [(key, digest, row.tobytes()) for digest, row in zip(inputs, rows, strict=True)]
+    cache.store(FeatureStore.of(runtime).entries([digest], runtime.embed(pixels[None]), _COPY))

@@ -5,7 +5,7 @@ import logging
 import shutil
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -27,7 +27,7 @@ def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
     network, probes = FeatureNetwork(backbone, weights), probe_pixels(backbone.side)
     exact = network(torch.from_numpy(probes)).numpy()
     _ready_for_rounding(network, torch.from_numpy(probes))
-    with writing(cache_folder()), tempfile.TemporaryDirectory() as folder, _quietly():
+    with writing(cache_folder()), tempfile.TemporaryDirectory() as folder, quietly():
         paths = {precision: Path(folder, f"{precision}.onnx") for precision in CPU_PRECISIONS}
         paths["fp32"].write_bytes(network_graph(network, backbone.side))
         del network
@@ -51,14 +51,16 @@ def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
     return precision
 
 
-def network_graph(network: torch.nn.Module, side: int) -> bytes:
+def network_graph(
+    network: torch.nn.Module, side: int, outputs: Sequence[str] = ("features",)
+) -> bytes:
     """An ONNX graph from one photo's `pixels` to its `features`."""
-    with _quietly():
+    with quietly():
         program = torch.onnx.export(
             network,
             (torch.zeros(1, side, side, 3, dtype=torch.uint8),),
             input_names=["pixels"],
-            output_names=["features"],
+            output_names=outputs,
             opset_version=20,
             verbose=False,
         )
@@ -96,7 +98,7 @@ def _ready_for_rounding(network: FeatureNetwork, probes: torch.Tensor) -> None:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """The exporter's and the quantiser's advice is for developers."""
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)

@@ -8,14 +8,17 @@ from PIL import Image
 
 from ..arrays import Floats, Pixels
 from ..folders import cache_folder
-from .backbones import AnyBackbone, Backbone
+from .backbones import AnyBackbone, Backbone, Network
 
 MAX_DRIFT = 0.15
 CPU_PRECISIONS = ("int8", "int7", "fp32")  # fastest first
 
 
 class Device(NamedTuple):
-    """`fallback` says why a GPU that is present is not being used."""
+    """`fallback` says why a GPU that is present is not being used.
+
+    Where several networks run, `precision` joins theirs with a +.
+    """
 
     name: str
     precision: str
@@ -33,12 +36,12 @@ class Runtime(Protocol):
         """Safe to call from several threads. A row never depends on the rest of its batch."""
 
 
-def feature_key(backbone: AnyBackbone, precision: str) -> str:
+def feature_key(backbone: AnyBackbone | Network, precision: str) -> str:
     """Names what made a feature vector. Vectors with different keys are never mixed."""
     return f"{backbone.key}-{precision}"
 
 
-def prepared_paths(backbone: Backbone) -> dict[str, Path]:
+def prepared_paths(backbone: Backbone | Network) -> dict[str, Path]:
     """Where the CPU's network is kept, by precision. A computer has one of them at most."""
     return {each: cache_folder() / f"{feature_key(backbone, each)}.onnx" for each in CPU_PRECISIONS}
 

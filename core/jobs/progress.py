@@ -28,6 +28,24 @@ class Progress:
 SILENT = Progress()
 
 
+class Share(Progress):
+    """Shows a piece of work as one of `count` parts of `step`. Stop reaches it if `stoppable`."""
+
+    def __init__(
+        self, whole: Progress, step: str, number: int, count: int, stoppable: bool = False
+    ) -> None:
+        self._whole, self._step, self._stoppable = whole, step, stoppable
+        self._number, self._count = number, count
+
+    def update(self, step: str, done: int = 0, total: int = 0) -> None:
+        within = 1000 * done // max(total, 1)
+        self._whole.update(self._step, 1000 * self._number + within, 1000 * self._count)
+        self.stopping = self._stoppable and self._whole.stopping
+
+    def notice(self, message: str) -> None:
+        self._whole.notice(message)
+
+
 def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
@@ -36,9 +54,12 @@ def usable_cores() -> int:
 
 def map_ahead(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
     """Map on every core, in order, running only a little ahead so that memory stays flat."""
+    from threadpoolctl import ThreadpoolController
+
     threads = min(usable_cores(), 16)
     pending: deque[Future[Out]] = deque()
     pool = ThreadPoolExecutor(threads)
+    limit = ThreadpoolController().limit(limits=1, user_api="blas")  # the cores are all taken
     try:
         for value in inputs:
             pending.append(pool.submit(work, value))
@@ -48,3 +69,4 @@ def map_ahead(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+        limit.restore_original_limits()

@@ -1,4 +1,4 @@
-"""The record of each training run and sweep. Undo does not see these."""
+"""The record of each training run, sweep and study. Undo does not see these."""
 
 import uuid
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from typing import Any, Literal
 from ..errors import GridlensError
 from .store import Project, put_active
 
-Kind = Literal["train", "sweep"]
+Kind = Literal["train", "sweep", "study"]
 
 
 class State(StrEnum):
@@ -37,7 +37,7 @@ class Run:
 
     @property
     def title(self) -> str:
-        return f"{'Run' if self.kind == 'train' else 'Sweep'} {self.id}"
+        return f"{'Run' if self.kind == 'train' else self.kind.title()} {self.id}"
 
 
 def all_runs(project: Project) -> tuple[Run, ...]:

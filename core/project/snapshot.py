@@ -56,6 +56,10 @@ class Items:
         wanted = text.strip().casefold()
         return np.array([wanted in path for path in self._searchable], bool)
 
+    def photo_of(self, item_id: int) -> Photo | None:
+        row = self.rows_of(np.array([item_id]))[0]
+        return self.photos[row] if row >= 0 else None
+
     def rows_of(self, ids: Ints) -> Ints:
         """The row of each id, or -1 where there is no such item."""
         if not len(self):
@@ -109,6 +113,14 @@ class Snapshot:
     def label_names(self) -> list[str | None]:
         names = [*self.class_names, None]
         return [names[label] for label in self.labels.tolist()]
+
+    def hashes_of(self, class_id: int) -> list[str]:
+        return [self.items.hashes[row] for row in np.flatnonzero(self.class_ids == class_id)]
+
+    def step(self, item_id: int, by: int, class_id: int | None) -> int:
+        """The item `by` places on, round all items or one class's examples. -1 if there is none."""
+        ids = self.items.ids if class_id is None else self.items.ids[self.class_ids == class_id]
+        return int(ids[(np.searchsorted(ids, item_id) + by) % len(ids)]) if len(ids) else -1
 
     def rows_changed_since(self, earlier: "Snapshot") -> Ints:
         """Items that are new, or whose class is another."""

@@ -32,6 +32,7 @@ from .assessment import Assessment
 from .board import Board
 from .listener import Listener, Retry
 from .live import LiveModel
+from .studying import Studying
 from .training import Training
 
 Arguments = ParamSpec("Arguments")
@@ -64,6 +65,7 @@ class Session:
         self.slow_worker = Worker(listener.on_jobs, idle_seconds=20)
         on_editor = partial(self._later, self._editor)
         self.training = Training(project, listener, on_editor, self._runs_changed)
+        self.studying = Studying(self.path, self.slow_worker, self.training.worker)
         self._start_engine()
         if not self.read_only:
             self.training.resume_interrupted(self.board.runs)
@@ -205,7 +207,7 @@ class Session:
         on_error: Callable[[GridlensError], None],
     ) -> Job:
         """Score a current board. Raises at once if it has too few labels."""
-        task = Assessment.of(board.fit)
+        task = Assessment.of(board, self.path)
         return self.slow_worker.submit(Job("Evaluate", task, on_map, on_error, on_confusion))
 
     def _active_model(self) -> Chosen:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..classifying import catch_up
 from ..exporting import Export, export_model
-from ..features.backbones import AnyBackbone, OnnxBackbone
+from ..features.backbones import AnyBackbone, Composite, OnnxBackbone
 from ..features.device import loaded_runtime, with_runtime
 from ..features.runtime import Device, Runtime, prepared_paths
 from ..importing import ImportPlan, read_plan
@@ -30,7 +30,8 @@ def is_prepared(backbone: AnyBackbone) -> bool:
     """Whether features can be computed without a download or tuning first."""
     if isinstance(backbone, OnnxBackbone):
         return True
-    on_disk = any(path.exists() for path in prepared_paths(backbone).values())
+    networks = [n for n, _ in backbone.sources] if isinstance(backbone, Composite) else [backbone]
+    on_disk = all(any(p.exists() for p in prepared_paths(n).values()) for n in networks)
     return on_disk or loaded_runtime(backbone) is not None
 
 

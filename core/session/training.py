@@ -43,6 +43,23 @@ class Training:
     def start(self, engine: str, kind: Kind, given: Settings) -> None:
         self._record(lambda project: self._queue(running.begin(project, engine, kind, given)))
 
+    def put_to_work(self, engine: str) -> None:
+        """Make an engine predict with its default settings, training it first if need be."""
+
+        def choose(project: Project) -> None:
+            if engine not in TRAINERS:
+                running.activate(project, 0)
+            elif (run := running.default_run(project, engine)) and run.has_model:
+                running.activate(project, run.id)
+            else:
+                run = run or running.begin(project, engine, "train", {})
+                run = runs.conclude(project, run, run.state, {"use_when_done": True})
+                self._listener.on_notice(f"{run.title} trains it, and then makes the predictions.")
+                if run.id not in self.jobs:
+                    self._queue(run)
+
+        self._record(choose)
+
     def resume(self, run: Run) -> None:
         def again(project: Project) -> None:
             if run.id not in self.jobs and running.can_resume(runs.run_numbered(project, run.id)):
@@ -97,7 +114,10 @@ class Training:
         if job.cancelled_at or isinstance(result, Cancelled):
             running.discard(project, run)
         elif isinstance(result, Outcome):
-            self._listener.on_trained(running.conclude(project, run, result))
+            run = running.conclude(project, runs.run_numbered(project, run.id), result)
+            if run.report.get("use_when_done"):
+                running.activate(project, run.id)
+            self._listener.on_trained(run)
         elif isinstance(result, WorkerEnded) and crashes < _CRASH_RETRIES:
             # Most often the system killed it for its memory, so it goes on with half the batch.
             self._listener.on_notice(f"{run.title} was cut off, and resumes from its checkpoint.")

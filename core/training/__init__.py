@@ -4,11 +4,16 @@ from ..engines import ENGINES
 from ..errors import GridlensError
 from .contract import Trainer
 from .distil import DistilTrainer
+from .ensemble import EnsembleTrainer
+from .entropy import EntropyTrainer
 
-TRAINERS: dict[str, Trainer] = {trainer.name: trainer for trainer in (DistilTrainer(),)}
+TRAINERS: dict[str, Trainer] = {
+    each.name: each for each in (EnsembleTrainer(), EntropyTrainer(), DistilTrainer())
+}
+ENGINE_NAMES = (*ENGINES, *TRAINERS)
 
 
 def check_engine_name(name: str) -> None:
-    if name not in ENGINES and name not in TRAINERS:
-        names = ", ".join([*ENGINES, *TRAINERS])
+    if name not in ENGINE_NAMES:
+        names = ", ".join(ENGINE_NAMES)
         raise GridlensError(f"There is no engine “{name}”. Choose from: {names}.")

@@ -1,63 +1,27 @@
 """What an engine that needs training provides. Importing a trainer loads no torch."""
 
-import math
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from ..chosen import Chosen
-from ..engines.contract import Engine
-from ..errors import GridlensError
+from ..evaluation.confusion import Learner
+from ..evaluation.episodes import Classifier
 from ..jobs.progress import Progress
 from ..project.runs import Kind, Run
 from ..project.snapshot import Snapshot
+from .display import Display
+from .examples import Material
+from .options import Option
 
 Settings = Mapping[str, Any]
 
 
-@dataclass(frozen=True)
-class Option:
-    """One setting. The Train page's form and the command line's flags are made from these."""
+class Action(NamedTuple):
+    """A button of the engine's card."""
 
-    name: str
     title: str
-    help: str
-    kind: type = str
-    choices: Mapping[str, str] = field(default_factory=dict)
-    low: float = 0
-    high: float = 0
-    many: bool = False
-    expert: bool = True
-    only_for: Kind | None = None
-
-    def read(self, value: Any) -> Any:
-        """A checked value, from a value or from its text."""
-        if not self.many:
-            return self._read_one(value)
-        if isinstance(value, str) and self.kind is not str:
-            # A comma separates numbers unless it stands between digits with no point about.
-            value = re.split(r"[\s;,]+" if "." in value else r",?[\s;]+", value.strip(" ,;"))
-        several = value if isinstance(value, list | tuple) else [value]
-        return list(dict.fromkeys(self._read_one(each) for each in several))
-
-    def _read_one(self, value: Any) -> Any:
-        if self.kind is str:
-            if self.choices and value not in self.choices:
-                raise self._refusal(value, f"one of {', '.join(self.choices)}")
-            return str(value)
-        try:
-            number = float(str(value).replace(",", ".") if self.kind is float else value)
-        except (TypeError, ValueError):
-            number = math.nan
-        if not self.low <= number <= self.high or self.kind(number) != number:
-            what = "a whole number" if self.kind is int else "a number"
-            raise self._refusal(value, f"{what} from {self.low:g} to {self.high:,.0f}")
-        return self.kind(number)
-
-    def _refusal(self, value: Any, wanted: str) -> GridlensError:
-        return GridlensError(f"{self.title} cannot be “{value}”. Use {wanted}.")
+    tip: str = ""
 
 
 class Plan(NamedTuple):
@@ -70,13 +34,17 @@ class Plan(NamedTuple):
 
 
 class Task(NamedTuple):
-    """`folder` holds the checkpoint. `crashes` counts the times its process has died."""
+    """`folder` holds the checkpoint. `crashes` counts the times its process has died.
+
+    Nobody will see the charts of a task that is not `recorded`.
+    """
 
     project: Path
     folder: Path
     kind: Kind
     settings: Settings
     crashes: int = 0
+    recorded: bool = True
 
 
 class Outcome(NamedTuple):
@@ -85,10 +53,26 @@ class Outcome(NamedTuple):
     stopped: bool = False
 
 
+class Contender(NamedTuple):
+    """An engine made ready without labels, which learns from rows of the examples.
+
+    `pick` is `learn` without the calibration. `costs` has its `megabytes` and `milliseconds`.
+    """
+
+    learn: Learner
+    pick: Classifier
+    costs: Settings
+
+
 class Trainer(Protocol):
+    """One that `refits` trains so quickly that cross-validation can score its runs."""
+
     name: str
     title: str
     purpose: str
+    icon: str
+    refits: bool
+    actions: Mapping[Kind, Action]
     options: Sequence[Option]
 
     def plan(self, snapshot: Snapshot, kind: Kind, given: Settings, runs: Sequence[Run]) -> Plan:
@@ -100,7 +84,9 @@ class Trainer(Protocol):
     def run(self, task: Task, progress: Progress) -> Outcome:
         """Goes on from the task's checkpoint, and delivers its report as that grows."""
 
+    def display(self, kind: Kind, settings: Settings, report: Settings) -> Display:
+        """The report may be empty, or still growing."""
+
     def restore(self, model: bytes, run_id: int) -> Chosen: ...
 
-    def blind_engine(self, task: Task, progress: Progress) -> Engine:
-        """A variant trained without any label, which all the labels can therefore score."""
+    def contender(self, task: Task, material: Material, progress: Progress) -> Contender: ...

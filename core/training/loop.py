@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -29,19 +29,28 @@ _BLOW_UP = 100  # times the first loss
 
 
 class Schedule(NamedTuple):
-    """`paper` is SGD, halved after 60%. Otherwise AdamW, warmed up and then lowered to nothing."""
+    """The rate is `halved` after 60%, `constant`, or a `peak` that rises and falls to nothing."""
 
     samples: int
     batch: int
     rate: float
     seed: int
-    paper: bool = False
+    optimiser: Literal["adamw", "adam", "sgd"] = "adamw"
+    shape: Literal["peak", "constant", "halved"] = "peak"
     checks: int = 20
 
     def rate_at(self, seen: int, batch: int) -> float:
         share = (seen + batch / 2) / self.samples
-        shape = (1 if share < 0.6 else 0.5) if self.paper else min(share * 10, (1 - share) / 0.9)
-        return self.rate * max(shape, 0) * math.sqrt(batch / self.batch)
+        factors = {
+            "peak": max(min(share * 10, (1 - share) / 0.9), 0),
+            "constant": 1,
+            "halved": 1 if share < 0.6 else 0.5,
+        }
+        return self.rate * factors[self.shape] * math.sqrt(batch / self.batch)
+
+    def with_sgd(self) -> "Schedule":
+        """As in the distillation paper."""
+        return self._replace(optimiser="sgd", shape="halved")
 
 
 class Mark(NamedTuple):
@@ -82,7 +91,7 @@ class Loop:
     losses: Callable[[Ints, np.random.Generator], tuple[Tensor, dict[str, Tensor]]]
     judge: Callable[[], Mark] | None
     schedule: Schedule
-    checkpoint: Path
+    checkpoint: Path | None
 
     def run(self, progress: Progress, show: Callable[[History], None], crashes: int = 0) -> History:
         """Leaves the best weights in `model`; without a judge, the last."""
@@ -189,11 +198,14 @@ class Loop:
     def _new_optimiser(self) -> torch.optim.Optimizer:
         weights = [each for each in self.model.parameters() if each.requires_grad]
         rate, fused = self.schedule.rate, not weights[0].is_mps
-        if self.schedule.paper:
+        if self.schedule.optimiser == "sgd":
             return torch.optim.SGD(weights, rate, momentum=0.9, weight_decay=5e-4, fused=fused)
-        return _AdamW(weights, rate, weight_decay=0.05, fused=fused)
+        decay = 0.05 if self.schedule.optimiser == "adamw" else 0
+        return _AdamW(weights, rate, weight_decay=decay, fused=fused)
 
     def _save(self, history: History) -> None:
+        if self.checkpoint is None:
+            return
         groups = {"model": self.model.state_dict(), "best": self._best}
         groups |= {str(n): state for n, state in self._optimiser.state_dict()["state"].items()}
         flat = {
@@ -205,6 +217,8 @@ class Loop:
         self._saved = time.monotonic()
 
     def _load(self) -> History | None:
+        if self.checkpoint is None:
+            return None
         groups: defaultdict[str, dict[str, Tensor]] = defaultdict(dict)
         try:
             opened: Any = safe_open(self.checkpoint, "pt")
@@ -228,5 +242,5 @@ class Loop:
 def _diverged(epoch: float, rate: float) -> Diverged:
     return Diverged(
         f"Training diverged in epoch {math.ceil(epoch)}, so nothing was kept and the model in use "
-        f"is unchanged. Try a learning rate below {rate:g}, or smaller alphas."
+        f"is unchanged. Try a learning rate below {rate:g} or, for a student, smaller alphas."
     )

@@ -14,8 +14,11 @@ _GPU_GUESS = 10  # times two cores, until a run has measured it
 
 def pace(name: str, on_two_cores: float) -> float:
     """Units of work a second: as last measured, else scaled from a two-core laptop's."""
-    usual = _GPU_GUESS if gpu_vendor() else (min(usable_cores(), 8) / 2) ** 0.6
-    return _measured().get(_key(name), on_two_cores * usual)
+    return _measured().get(_key(name), usual_pace(on_two_cores))
+
+
+def usual_pace(on_two_cores: float) -> float:
+    return on_two_cores * float(_GPU_GUESS if gpu_vendor() else (min(usable_cores(), 8) / 2) ** 0.6)
 
 
 def remember_pace(name: str, units: float, seconds: float) -> None:

@@ -23,6 +23,7 @@ from ..project.snapshot import Snapshot
 from ..project.store import Project, put_active
 from . import TRAINERS, check_engine_name
 from .contract import Outcome, Plan, Settings, Task
+from .display import Display
 from .distil.recipe import IMPORTED
 from .distil.stored import NAME
 
@@ -33,12 +34,18 @@ def plan(engine: str, kind: Kind, snapshot: Snapshot, given: Settings, past: Seq
     """A setting that is absent or None is chosen to suit the project."""
     trainer = TRAINERS[engine]
     options = {each.name: each for each in trainer.options if each.only_for in (None, kind)}
+    given = {name: value for name, value in given.items() if value is not None}
     if strange := sorted(given.keys() - options.keys()):
         raise GridlensError(
             f"There is no setting “{strange[0]}” here. Choose from: {', '.join(options)}."
         )
-    read = {name: options[name].read(value) for name, value in given.items() if value is not None}
+    read = {name: options[name].read(value) for name, value in given.items()}
     return trainer.plan(snapshot, kind, read, past)
+
+
+def refuse_settings(engine: str, given: Settings) -> None:
+    if named := [name for name, value in given.items() if value is not None]:
+        raise GridlensError(f"The {engine} engine has no setting “{named[0]}”.")
 
 
 def begin(project: Project, engine: str, kind: Kind, given: Settings, resume: bool = False) -> Run:
@@ -52,6 +59,26 @@ def begin(project: Project, engine: str, kind: Kind, given: Settings, resume: bo
                 return runs.conclude(project, run, State.UNFINISHED, {"resumed": True})
             discard(project, run)
     return runs.begin(project, engine, kind, settings, {"data_version": snapshot.data_version})
+
+
+def default_run(project: Project, engine: str) -> Run | None:
+    """One with the default settings on today's data, finished or under way."""
+    snapshot, past = project.snapshot(), runs.all_runs(project)
+    wanted = (
+        engine,
+        "train",
+        plan(engine, "train", snapshot, {}, past).settings,
+        snapshot.data_version,
+    )
+    usable = (run for run in past if run.state in (State.FINISHED, State.UNFINISHED))
+    return next(
+        (
+            r
+            for r in usable
+            if (r.engine, r.kind, r.settings, r.report.get("data_version")) == wanted
+        ),
+        None,
+    )
 
 
 def can_resume(run: Run) -> bool:
@@ -149,10 +176,17 @@ def describe(run: Run) -> str:
     return trainer.describe(run.settings) if trainer else run.engine
 
 
+def display(run: Run, report: Settings | None = None) -> Display:
+    """`report` is that of a run which is under way."""
+    if run.engine not in TRAINERS:
+        return Display((), "", (), "A newer Gridlens made this run.")
+    return TRAINERS[run.engine].display(run.kind, run.settings, report or run.report)
+
+
 def record(run: Run) -> str:
     """Its settings and data version, a line each."""
     facts = {**run.settings, "data_version": run.report.get("data_version", "")}
-    shown = {name: value for name, value in facts.items() if value not in ("", [])}
+    shown = {name: value for name, value in facts.items() if value not in ("", [], None)}
     shown.pop("automatic", None)
     return "\n".join(f"{name.replace('_', ' ')}: {value}" for name, value in shown.items())
 

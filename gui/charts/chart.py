@@ -48,6 +48,11 @@ class Chart(QWidget):
     def hover_text(self, point: QPointF) -> str:
         raise NotImplementedError
 
+    @property
+    def opens(self) -> bool:
+        """Whether a click does anything."""
+        return type(self).open_at is not Chart.open_at
+
     def open_at(self, point: QPointF) -> None:
         """Only where a point stands for photos."""
 
@@ -89,9 +94,8 @@ class Chart(QWidget):
     def _hover(self, position: QPointF) -> None:
         point = self._data_point(position)
         text = "" if point is None else self.hover_text(point)
-        opens = text and type(self).open_at is not Chart.open_at
         self.view.viewport().setCursor(
-            Qt.CursorShape.PointingHandCursor if opens else Qt.CursorShape.ArrowCursor
+            Qt.CursorShape.PointingHandCursor if text and self.opens else Qt.CursorShape.ArrowCursor
         )
         QToolTip.showText(QCursor.pos(), tooltip(text), self)
 

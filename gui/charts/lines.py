@@ -1,42 +1,27 @@
 """Curves, with bands where they have intervals. Each differs in dash and mark, not just colour."""
 
+import html
 import math
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 
 from gridlens.core.exchange.tables import Table
+from gridlens.core.training.display import Lines
 
 from ..theme import theme
 from .chart import Chart
 
-_DASHES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)
+_DASHES = (
+    Qt.PenStyle.SolidLine,
+    Qt.PenStyle.DashLine,
+    Qt.PenStyle.DotLine,
+    Qt.PenStyle.DashDotLine,
+)
 _MARKS = ("o", "s", "t1")
 _REACH_PIXELS = 24
 _SMALLEST_LOGGED = 1e-4
-
-
-class Reading(NamedTuple):
-    """`interval` is the half-width of the band."""
-
-    x: float
-    y: float
-    interval: float = 0
-
-
-class Lines(NamedTuple):
-    """With `steps`, those x values are spaced evenly. `flag` names one x value."""
-
-    curves: Mapping[str, Sequence[Reading]] = {}
-    across: str = ""
-    up: str = ""
-    end: float = 1
-    steps: Sequence[float] = ()
-    shares: bool = True  # else losses, on a logarithmic axis
-    flag: tuple[float, str] | None = None
 
 
 class _LossAxis(pg.AxisItem):  # type: ignore[misc]
@@ -69,7 +54,6 @@ class LineChart(Chart):
         self._legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.plot.layout.removeItem(self.plot.titleLabel)
         self.plot.layout.addItem(self._legend, 0, 1)
-        self.plot.layout.setRowFixedHeight(0, 28)
 
     def show_lines(self, lines: Lines) -> None:
         if lines != self.lines:
@@ -84,8 +68,23 @@ class LineChart(Chart):
         self._legend.clear()
         self._legend.setLabelTextColor(colours.text)
         heights = []
+        inks = (
+            colours.link,
+            colours.mistake,
+            colours.good,
+            colours.other,
+            colours.caution,
+            colours.muted,
+        )
+        abreast = 2 if lines.roc and self.width() < 600 else 3
+        self._legend.setColumnCount(abreast)
+        self.plot.layout.setRowFixedHeight(
+            0, 8 + 20 * max(math.ceil(len(lines.curves) / abreast), 1)
+        )
+        if lines.roc:
+            self.plot.plot([0, lines.end], [0, 100], pen=pg.mkPen(colours.border, width=1))
         for number, (name, readings) in enumerate(lines.curves.items()):
-            colour = QColor((colours.link, colours.mistake, colours.good)[number % 3])
+            colour = QColor(inks[number % len(inks)])
             xs = [self._across(each.x) for each in readings]
             lows, ys, highs = (
                 [self._height(each.y + side * each.interval) for each in readings]
@@ -97,13 +96,14 @@ class LineChart(Chart):
             curve = self.plot.plot(
                 xs,
                 ys,
-                pen=pg.mkPen(colour, width=2, style=_DASHES[number % 3]),
-                symbol=_MARKS[number % 3] if lines.shares else None,
+                pen=pg.mkPen(colour, width=2, style=_DASHES[number % len(_DASHES)]),
+                symbol=_MARKS[number % 3] if lines.shares and not lines.roc else None,
                 symbolSize=7,
                 symbolBrush=colour,
                 symbolPen=colours.surface,
             )
-            self._legend.addItem(curve, name)
+            short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 170)
+            self._legend.addItem(curve, html.escape(short))
         if lines.flag:
             pen = pg.mkPen(colours.faint, style=Qt.PenStyle.DashLine)
             sides = [(0, 1), (1, 1)]
@@ -117,7 +117,7 @@ class LineChart(Chart):
         self.plot.getAxis("bottom").setTicks(ticks)
         self.plot.setXRange(0, len(lines.steps) - 1 if lines.steps else lines.end, padding=0.04)
         low, high = min(heights, default=0), max(heights, default=100 if lines.shares else 1)
-        margin = max((high - low) * 0.1, 3 if lines.shares else 0.1)
+        margin = 3 if lines.roc else max((high - low) * 0.1, 3 if lines.shares else 0.1)
         self.plot.setYRange(low - margin, min(high + margin, 100 + margin / 4), padding=0)
 
     def hover_text(self, point: QPointF) -> str:

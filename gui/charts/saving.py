@@ -34,8 +34,4 @@ class SaveMenu(QMenu):
                 save = partial(save_table, list(chart.table()), path, excel=True)
             else:
                 save = partial(save_bytes, chart.picture(suffix), path)
-            document.background.run(
-                save,
-                lambda _: document.on_notice(f"Saved {path}."),
-                lambda error: document.on_failure(error, None),
-            )
+            document.save(save, path)

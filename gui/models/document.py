@@ -1,5 +1,8 @@
 """The open project, with its session's news turned into Qt signals."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 from PySide6.QtCore import QObject, Qt, Signal
 
 from gridlens.core.errors import GridlensError
@@ -38,12 +41,20 @@ class Document(QObject):
         self.thumbnails = Thumbnails(self, project.path)
         self.session = Session(project, self)
         self.board = self.session.board
+        self.focus_id = -1  # the item shown on the Label page
         self.jobs_changed.connect(self.thumbnails.try_again)
 
     def close(self) -> None:
         self.session.close()
         self.background.close()
         self.thumbnails.close()
+
+    def save(self, write: Callable[[], object], path: Path) -> None:
+        self.background.run(
+            write,
+            lambda _: self.on_notice(f"Saved {path}."),
+            lambda error: self.on_failure(error, None),
+        )
 
     def on_board(self) -> None:
         self._board_published.emit()

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QComboBox, QFrame, QWidget
 from gridlens.core.exchange.model_reading import SUFFIX
 from gridlens.core.exporting import Export
 from gridlens.core.training import running
-from gridlens.core.training.comparison import comparison, comparison_note
 
 from ..models.document import Document
 from ..widgets import files
@@ -91,12 +90,14 @@ class ExportPage(QWidget):
     def _show_model(self) -> None:
         board, wanted = self._document.board, self.models.currentData()
         run = next((each for each in board.runs if each.id == wanted), None)
-        self.figures.show_rows(comparison(run.report) if run else [])
+        self.figures.show_rows(running.display(run).rows if run else [])
         self.figures.setVisible(run is not None)
         if run is None:
-            notes = ["Instant is the most accurate. For a smaller, faster model, train a student."]
+            notes = [
+                "Instant is usually the most accurate. For a small, fast model, train a student."
+            ]
         else:
-            notes = [comparison_note(run.report)]
+            notes = [running.display(run).note]
             if running.is_stale(run, board.snapshot):
                 notes.append("This model is older than the labels.")
         self.note.setText(" ".join(notes))

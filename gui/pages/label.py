@@ -191,7 +191,8 @@ class LabelPage(QSplitter):
 
     def _show_selection(self) -> None:
         board, rows = self.grid.board, self.grid.selected_rows()
-        self.inspector.show_row(self.grid.current_row())
+        self.inspector.show_row(shown := self.grid.current_row())
+        self._document.focus_id = -1 if shown is None else int(board.snapshot.items.ids[shown])
         acceptable = board.count_acceptable(rows)
         self.accept_button.setEnabled(bool(acceptable))
         self.accept_button.setText(

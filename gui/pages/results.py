@@ -1,23 +1,35 @@
-"""The Evaluate page's contents: headline figures, two charts and two tables."""
+"""The Evaluate page's contents: headline figures, three charts and two tables."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFrame, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QStackedWidget, QWidget
 
 from gridlens.core.errors import counted
-from gridlens.core.evaluation.confusion import Confusion
+from gridlens.core.evaluation.confusion import READABLE_CLASSES, Confusion
 from gridlens.core.evaluation.similarity_map import SimilarityMap
 from gridlens.core.session.board import Board
+from gridlens.core.training.display import Lines
+from gridlens.core.training.roc_lines import class_rocs
 
 from ..charts.chart import Chart
 from ..charts.confusion import ConfusionChart
+from ..charts.lines import LineChart
 from ..charts.saving import SaveMenu
 from ..charts.similarity import SimilarityChart
 from ..models.document import Document
-from ..widgets.basics import ElidedLabel, button, column, frame, icon_button, label, percent, row
+from ..widgets.basics import (
+    ElidedLabel,
+    Tabs,
+    button,
+    column,
+    frame,
+    icon_button,
+    label,
+    percent,
+    row,
+)
 from ..widgets.score_tables import ClassScores, Mixups
 
-_READABLE_CLASSES = 16
-_CHARTS = ("Confusion matrix", "Similarity map")
+_CHARTS = ("Confusion matrix", "Similarity map", "ROC curves")
 
 
 class _Figure(QFrame):
@@ -50,25 +62,22 @@ class Results(QWidget):
         for source in (self.matrix, self.map, self.scores, self.mixups):
             source.items_wanted.connect(self.items_wanted)
 
-        self._charts, self.tabs = QStackedWidget(), QButtonGroup(self)
-        for title, chart in zip(_CHARTS, (self.matrix, self.map), strict=True):
-            tab = button(title, None, "tab")
-            tab.setCheckable(True)
-            self.tabs.addButton(tab, self._charts.addWidget(chart))
-        self.tabs.button(0).setChecked(True)
-        self.tabs.idToggled.connect(self._show_chart)
+        self._charts, self.tabs, self.rocs = QStackedWidget(), Tabs(*_CHARTS), LineChart()
+        for chart in (self.matrix, self.map, self.rocs):
+            self._charts.addWidget(chart)
+        self.tabs.changed.connect(self._show_chart)
         self.focus = QCheckBox("Most confused only")
         self.focus.setChecked(True)
         self.focus.toggled.connect(self._show_matrix)
-        self._captions = ["", ""]
+        self._captions = ["", "", ""]
         self.caption = label(role="muted", wrap=True)
         self.save_menu = SaveMenu(
-            self, document, lambda: (self._chart, _CHARTS[self.tabs.checkedId()].lower())
+            self, document, lambda: (self._chart, _CHARTS[self.tabs.current].lower())
         )
         save = button("Save", None, icon="download-simple")
         save.setMenu(self.save_menu)
         whole = icon_button("corners-out", "Show the whole chart", lambda: self._chart.reset_zoom())
-        tools = row(*self.tabs.buttons(), None, self.focus, 6, whole, save, spacing=4)
+        tools = row(self.tabs, None, self.focus, 6, whole, save, spacing=4)
         chart_card = frame("card", column(tools, self.caption, self._charts, margins=12))
 
         self._unscored = label(role="muted", wrap=True)
@@ -93,7 +102,7 @@ class Results(QWidget):
             row(self.accuracy, self._balanced, self._confident, spacing=12), chart_card, spacing=12
         )
         left.setStretch(1, 1)
-        layout = row(left, tables, spacing=12, margins=14)
+        layout = row(left, tables, spacing=12, margins=(14, 8, 14, 14))
         layout.setStretch(0, 2)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -119,6 +128,9 @@ class Results(QWidget):
         self._unscored.setText(
             f"{counted(len(unscored), 'class')} cannot be scored: too few examples."
         )
+        _, self._captions[2], curves = class_rocs(confusion)
+        assert isinstance(curves, Lines)
+        self.rocs.show_lines(curves)
         self._captions[1] = "Drawing the map…"
         self.map.show_map(None, Board())
         self._show_matrix()
@@ -134,26 +146,26 @@ class Results(QWidget):
 
     @property
     def _chart(self) -> Chart:
-        return (self.matrix, self.map)[self.tabs.checkedId()]
+        return (self.matrix, self.map, self.rocs)[self.tabs.current]
 
     def _show_matrix(self) -> None:
         if (confusion := self.confusion) is None:
             return
         every = list(range(len(confusion.classes)))
-        worst = confusion.most_confused(_READABLE_CLASSES) if len(every) > _READABLE_CLASSES else []
-        shown = worst if worst and self.focus.isChecked() else every
-        self.focus.setEnabled(bool(worst))
+        readable = confusion.readable_classes()
+        shown = readable if self.focus.isChecked() else every
+        self.focus.setEnabled(readable != every)
         self.matrix.show_confusion(confusion, shown)
         part = f" Showing {len(shown)} of {len(every)} classes." if shown != every else ""
         self._captions[0] = (
             f"Each of {counted(len(confusion.ids), 'example')} was predicted by a model that had "
             f"not seen its label. Click a cell to see its photos.{part}"
-            + (" Scroll to zoom." if len(shown) > _READABLE_CLASSES else "")
+            + (" Scroll to zoom." if len(shown) > READABLE_CLASSES else "")
         )
         self._show_chart()
 
     def _show_chart(self) -> None:
-        index = self.tabs.checkedId()
+        index = self.tabs.current
         self._charts.setCurrentIndex(index)
         self.caption.setText(self._captions[index])
         self.focus.setVisible(index == 0 and self.focus.isEnabled())

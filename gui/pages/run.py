@@ -1,56 +1,40 @@
-"""One run on the Train page: its progress and buttons, two charts, and its figures."""
+"""One run on the Train page: its progress and buttons, its charts, and its figures."""
 
 from collections.abc import Callable
 from datetime import datetime
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from gridlens.core.jobs.worker import Job
 from gridlens.core.project.runs import Run
 from gridlens.core.training import running
-from gridlens.core.training.comparison import comparison, comparison_note
 from gridlens.core.training.contract import Settings
-from gridlens.core.training.distil.sweep import Sweep
+from gridlens.core.training.display import Display
 
-from ..charts.lines import LineChart
-from ..charts.runs import Panel, curve_panels, sweep_panels
-from ..charts.saving import SaveMenu
+from ..charts.cards import PanelCard
 from ..models.document import Document
-from ..widgets.basics import ElidedLabel, button, column, frame, icon_button, label, row, tooltip
+from ..widgets.basics import (
+    ElidedLabel,
+    Tabs,
+    button,
+    column,
+    frame,
+    icon_button,
+    label,
+    row,
+    tooltip,
+)
 from ..widgets.dialogs import confirm, confirm_cancel
 from ..widgets.figures import Figures
 from ..widgets.run_list import RunList, standing
-from ..widgets.status import job_text
-
-_NOT_YET = "This fills in once there is a student."
-
-
-class _ChartCard(QFrame):
-    def __init__(self, document: Document) -> None:
-        super().__init__()
-        self.setObjectName("card")
-        self.chart, self._name = LineChart(), ""
-        self.title, self.caption = ElidedLabel("strong"), label(role="muted", wrap=True)
-        self.save_menu = SaveMenu(self, document, lambda: (self.chart, self._name))
-        save = icon_button("download-simple", "Save this chart", None)
-        save.setMenu(self.save_menu)
-        save.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        top = row(self.title, save)
-        top.setStretch(0, 1)
-        layout = column(top, self.caption, self.chart, spacing=2, margins=(12, 8, 8, 8))
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
-
-    def show_panel(self, panel: Panel, run: Run) -> None:
-        self._name = f"{run.title} {panel.title}".lower()
-        self.title.setText(panel.title)
-        self.caption.setText(panel.caption)
-        self.chart.show_lines(panel.lines)
+from ..widgets.status import job_text, show_progress
+from .layers import LayersView
 
 
 class RunView(QWidget):
     export_wanted = Signal(int)
+    items_wanted = Signal(list, str)
     adopted = Signal(object)
 
     def __init__(self, document: Document) -> None:
@@ -80,24 +64,23 @@ class RunView(QWidget):
         top.setStretch(0, 1)
         head = frame("card", column(top, self.state, self.bar, spacing=4, margins=(14, 9, 10, 11)))
 
-        self.left, self.right = _ChartCard(document), _ChartCard(document)
-        self._borrowed = label(
-            "This student was trained elsewhere. While it is in use, it reads each photo and your "
-            "examples give it its classes, so it follows every label at once.",
-            "muted",
-            wrap=True,
-        )
+        self.left, self.right = PanelCard(document), PanelCard(document)
+        self.layers, self.pairs = LayersView(document), Tabs("", "")
+        self.right.items_wanted.connect(self.items_wanted)
+        self.pairs.changed.connect(self.refresh)
         self._figures_title, self.figures = label(role="strong"), Figures()
         self.note = label(role="muted", wrap=True)
         figures = column(self._figures_title, self.figures, self.note, None, spacing=4, margins=12)
         bottom = row(
             frame("card", column(self.runs, margins=8)), frame("card", figures), spacing=12
         )
-        charts = row(self.left, self.right, self._borrowed, spacing=12)
+        charts = row(self.left, self.right, self.layers, spacing=12)
         for line in (charts, bottom):
             line.setStretch(0, 1)
             line.setStretch(1, 1)
-        layout = column(head, charts, bottom, spacing=12, margins=(12, 14, 14, 14))
+        middle = column(row(self.pairs, None), charts, spacing=6)
+        middle.setStretch(1, 1)
+        layout = column(head, middle, bottom, spacing=12, margins=(12, 14, 14, 14))
         layout.setStretch(1, 1)
         self.runs.setSizeAdjustPolicy(RunList.SizeAdjustPolicy.AdjustIgnored)
         self.runs.setFixedHeight(172)
@@ -114,53 +97,55 @@ class RunView(QWidget):
             return
         training = self._document.session.training
         job, report = training.jobs.get(run.id), training.reports.get(run.id, run.report)
-        sweep = Sweep(run.settings, report) if run.kind == "sweep" else None
-        self._show_head(run, job, report, sweep)
-        panels = sweep_panels(sweep) if sweep else curve_panels(run.settings, report)
-        self._borrowed.setVisible(not panels)
-        for number, card in enumerate((self.left, self.right)):
-            card.setVisible(bool(panels))
-            if panels:
-                card.show_panel(panels[number], run)
-        if sweep:
-            rows = [(name, *scores.values()) for name, scores in sweep.ablation.items()]
-            self._figures_title.setText("What each loss adds")
-            self.figures.show_rows([(sweep.ablation_title, *sweep.columns), *rows] if rows else [])
-            self.note.setText(sweep.ablation_verdict or "This fills in as the students finish.")
-        else:
-            self._figures_title.setText("Student beside teacher")
-            self.figures.show_rows(comparison(report))
-            self.note.setText(comparison_note(report) or ("" if run.has_model else _NOT_YET))
+        shown = running.display(run, report)
+        self._show_head(run, job, report, shown)
+        self._show_charts(run, report, shown)
+        self._figures_title.setText(shown.title)
+        self.figures.show_rows(shown.rows)
+        self.note.setText(shown.note)
 
-    def _show_head(self, run: Run, job: Job | None, report: Settings, sweep: Sweep | None) -> None:
+    def _show_charts(self, run: Run, report: Settings, shown: Display) -> None:
+        """Two at a time."""
+        pairs = [shown.panels[:2], shown.panels[2:]]
+        self.pairs.setVisible(bool(pairs[1]))
+        for tab, pair in zip(self.pairs.buttons, pairs, strict=True):
+            tab.setText("  ·  ".join(panel.title for panel in pair))
+        panels = pairs[self.pairs.current] or pairs[0]
+        for number, card in enumerate((self.left, self.right)):
+            card.setVisible(number < len(panels))
+            if number < len(panels):
+                card.show_panel(panels[number], run.title)
+        self.layers.setVisible(shown.layers)
+        if shown.layers:
+            self.layers.show_report(run, report)
+
+    def _show_head(self, run: Run, job: Job | None, report: Settings, shown: Display) -> None:
         board, session = self._document.board, self._document.session
         self.title.setText(f"{run.title}  ·  {running.describe(run)}")
         self.title.setToolTip(tooltip(running.record(run)))
         if job:
             parts = [job_text(job) if job.step else "Queued", report.get("device", "")]
-            self.bar.setRange(0, 1000 if job.total or not job.step else 0)
-            self.bar.setValue(1000 * job.done // max(job.total, 1))
+            show_progress(self.bar, job)
         else:
             started = f"{datetime.fromisoformat(run.started):%d %b %Y, %H:%M}"
             seed = f"seed {run.settings['seed']}" if "seed" in run.settings else ""
             parts = [standing(run, board, None), started, report.get("device", ""), seed]
-        lines = "  ·  ".join(filter(None, parts)), report.get("message"), sweep and sweep.verdict
+        lines = "  ·  ".join(filter(None, parts)), report.get("message"), shown.verdict
         self.state.setText("\n".join(str(each) for each in lines if each))
-        for widget, shown in (
+        for widget, wanted in (
             (self.bar, job),
-            (self.stop, job),
+            (self.stop, job and not shown.layers),
             (self.cancel, job),
             (self.resume, not job and running.can_resume(run)),
             (self.use, run.has_model and run is not board.active_run),
-            (self.adopt, not job and sweep and sweep.best),
+            (self.adopt, not job and run.kind == "sweep" and shown.verdict),
             (self.export, run.has_model),
             (self.delete, not job),
         ):
-            widget.setVisible(bool(shown))
+            widget.setVisible(bool(wanted))
         for each in self._editing:
             each.setEnabled(not session.read_only)
-        keepable = report.get("points") or report.get("curves", {}).get("losses")
-        self.stop.setEnabled(bool(job and keepable and not job.stopping))
+        self.stop.setEnabled(bool(job and shown.keepable and not job.stopping))
 
     def _cancel(self, run: Run) -> None:
         training = self._document.session.training

@@ -1,5 +1,6 @@
 """The Train page: engines on the left, and the runs that they have made on the right."""
 
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 class TrainPage(QWidget):
     export_wanted = Signal(int)
+    items_wanted = Signal(list, str)
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -29,19 +31,23 @@ class TrainPage(QWidget):
         self.view: RunView | None = None
         self.instant = InstantCard(document)
         self.cards = {name: TrainerCard(document, each) for name, each in TRAINERS.items()}
+        for name, card in self.cards.items():
+            card.opened.connect(partial(self.open_card, name))
+        latest = (run.engine for run in reversed(document.board.runs) if run.engine in self.cards)
+        self.open_card(next(latest, next(iter(self.cards))))
         self.borrow = button(
             "Use a student from another project…", self.ask_student, "row", "download-simple"
         )
         self.borrow.setToolTip("Its exported ONNX file becomes the backbone for these classes")
         self.borrow.setEnabled(not document.session.read_only)
         cards = self.instant, *self.cards.values(), self.borrow, None
-        side = scrolling(frame("", column(*cards, spacing=12, margins=(14, 14, 2, 14))))
+        side = scrolling(frame("", column(*cards, spacing=10, margins=(14, 14, 2, 14))))
         side.setFixedWidth(340)
         empty = EmptyState("chart-line")
         empty.say(
             "No runs yet",
-            "Train a tiny student to take these classes onto a drone. Its curves appear here, and "
-            "you can go on labelling while it learns.",
+            "Choose an engine on the left and train it. Its charts appear here, and you can go on "
+            "labelling while it learns.",
         )
         self._right = QStackedWidget()
         self._right.addWidget(empty)
@@ -53,6 +59,11 @@ class TrainPage(QWidget):
         self._document.background.run(
             lambda: import_module("pyqtgraph"), lambda _: self._build(), lambda _: None
         )
+
+    def open_card(self, engine: str) -> None:
+        """One at a time, so that all of them fit."""
+        for name, card in self.cards.items():
+            card.set_open(name == engine)
 
     def show_run(self, run_id: int) -> None:
         self._wanted = run_id
@@ -68,6 +79,7 @@ class TrainPage(QWidget):
 
             self.view = RunView(self._document)
             self.view.export_wanted.connect(self.export_wanted)
+            self.view.items_wanted.connect(self.items_wanted)
             self.view.adopted.connect(self._adopt)
             self._right.addWidget(scrolling(self.view))
         self._update()
@@ -81,6 +93,7 @@ class TrainPage(QWidget):
 
     def _adopt(self, sweep: Run) -> None:
         self._document.session.training.adopt(sweep)
+        self.open_card(sweep.engine)
         form = self.cards[sweep.engine].form
         form.pick(sweep.settings)
         form.clear("alpha1", "alpha2")  # typed values would win over the adopted ones

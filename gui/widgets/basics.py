@@ -3,10 +3,11 @@
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QButtonGroup,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -73,6 +74,25 @@ def icon_button(icon: str, tip: str, action: Callable[[], object] | None) -> QTo
     if action:
         made.clicked.connect(lambda: action())
     return made
+
+
+class Tabs(QWidget):
+    changed = Signal()
+
+    def __init__(self, *titles: str) -> None:
+        super().__init__()
+        self._group = QButtonGroup(self)
+        self.buttons = [button(title, None, "tab") for title in titles]
+        for number, each in enumerate(self.buttons):
+            each.setCheckable(True)
+            each.setChecked(not number)
+            self._group.addButton(each, number)
+        self._group.idToggled.connect(lambda _, on: self.changed.emit() if on else None)
+        self.setLayout(row(*self.buttons, spacing=4))
+
+    @property
+    def current(self) -> int:
+        return self._group.checkedId()
 
 
 class _UndoSharer(QObject):

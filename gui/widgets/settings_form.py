@@ -7,7 +7,8 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
-from gridlens.core.training.contract import Option, Settings
+from gridlens.core.training.contract import Settings
+from gridlens.core.training.options import Option
 
 from ..theme import set_glyph
 from .basics import button, column, label, tooltip
@@ -36,7 +37,9 @@ class SettingsForm(QWidget):
         self.fold.setCheckable(True)
         self.fold.toggled.connect(self._unfold)
         self._expert.hide()
-        self.setLayout(column(plain, *actions, self.fold, self._expert))
+        self.setLayout(
+            column(plain, *actions, self.fold, self._expert, spacing=6, margins=(0, 4, 0, 0))
+        )
 
     def given(self, kind: str) -> dict[str, Any]:
         """As typed; the core checks them."""
@@ -53,10 +56,10 @@ class SettingsForm(QWidget):
 
     def show_automatic(self, settings: Settings) -> None:
         for name, field in self.fields.items():
-            value = settings[name]
+            if (value := settings.get(name, ())) == ():
+                continue
             if isinstance(field, QLineEdit):
-                several = value if isinstance(value, list) else [value]
-                field.setPlaceholderText("  ".join(f"{each:g}" for each in several))
+                field.setPlaceholderText(_as_text(value))
             elif name not in self._picked:
                 field.setCurrentIndex(field.findData(value))
 
@@ -91,3 +94,9 @@ class SettingsForm(QWidget):
     def _unfold(self, shown: bool) -> None:
         self._expert.setVisible(shown)
         set_glyph(self.fold, "caret-down" if shown else "caret-right")
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list):
+        return "  ".join(map(_as_text, value))
+    return "automatic" if value is None else value if isinstance(value, str) else f"{value:g}"

@@ -23,6 +23,11 @@ def job_text(job: Job) -> str:
     return "  ·  ".join(parts)
 
 
+def show_progress(bar: QProgressBar, job: Job) -> None:
+    bar.setRange(0, 1000 if job.total or not job.step else 0)  # a count of samples could overflow
+    bar.setValue(1000 * job.done // max(job.total, 1))
+
+
 class _JobView(QWidget):
     def __init__(self) -> None:
         super().__init__()
@@ -43,8 +48,7 @@ class _JobView(QWidget):
         if job is None:
             return
         self.text.setText(job_text(job))
-        self.bar.setRange(0, 1000 if job.total else 0)  # a count of samples can overflow a bar
-        self.bar.setValue(1000 * job.done // max(job.total, 1))
+        show_progress(self.bar, job)
 
 
 class StatusBar(QStatusBar):

@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 
 from gridlens.core import api
 from gridlens.core.api.inputs import analyse
+from gridlens.core.cli.printing import describe_sweep
 from gridlens.core.cli.progress import TerminalProgress
-from gridlens.core.cli.training import describe_sweep
 from gridlens.core.engines import ENGINES
 from gridlens.core.evaluation.episodes import head_of, nearest_mean, score_episodes
 from gridlens.core.importing import Importer, ImportPlan, read_plan

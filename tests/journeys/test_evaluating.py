@@ -9,7 +9,7 @@ from support import read_csv
 
 def evaluated(user):
     user.command("3")
-    page = user.window.workspace.evaluate_page
+    page = user.window.workspace.evaluate_page.scores
     user.wait(lambda: page.results and page.currentWidget() is page.results)
     user.settle()
     user.bot.wait(50)
@@ -40,7 +40,7 @@ def test_charts_save_and_a_point_on_the_map_opens_its_photo(user, labelled, tmp_
     user.edit(lambda: user.window.workspace.session.edit(edits.rename_class, 2, "<b>R&D"))
     results = evaluated(user)
     for tab, name in enumerate(("matrix", "map")):
-        user.click(results.tabs.button(tab))
+        user.click(results.tabs.buttons[tab])
         for suffix in (".png", ".svg", ".csv"):
             user.answer_file_dialogs_with(path := tmp_path / f"{name}{suffix}")
             results.save_menu.ask(suffix)
@@ -58,4 +58,4 @@ def test_with_too_few_labels_the_page_says_what_to_do(user, real_model, tmp_path
     user.answer_file_dialogs_with(tmp_path / "new.gridlens")
     user.command("n")
     user.command("3")
-    assert "Label more photos" in user.window.workspace.evaluate_page.empty.advice.text()
+    assert "Label more photos" in user.window.workspace.evaluate_page.scores.empty.advice.text()

@@ -12,6 +12,7 @@ def open_train_page(user, **settings):
     user.command("2")
     page = user.window.workspace.train_page
     card = page.cards["distil"]
+    user.click(card.opener)
     user.wait(lambda: page.view and card.buttons["train"].isEnabled())
     user.click(card.form.fold)
     card.form.fields["student"].setFocus()
@@ -51,14 +52,14 @@ def test_train_while_labelling_stop_use_score_and_export(user, labelled, tmp_pat
 
     workspace = user.window.workspace
     user.command("3")
-    user.wait(lambda: "cannot score it" in workspace.evaluate_page.empty.advice.text())
+    user.wait(lambda: "cannot score it" in workspace.evaluate_page.scores.empty.advice.text())
     user.command("1")
     user.select(4, 14)
     user.edit(lambda: user.press("1"))
     stale = user.banner("stale")
     user.command("3")
-    user.wait(lambda: workspace.evaluate_page.results)
-    assert len(workspace.evaluate_page.results.confusion.ids) == 2
+    user.wait(lambda: workspace.evaluate_page.scores.results)
+    assert len(workspace.evaluate_page.scores.results.confusion.ids) == 2
 
     user.command("4")
     user.answer_file_dialogs_with(tmp_path / "drone.onnx")

@@ -1,23 +1,34 @@
 """Global and local distillation; see docs/distillation.md."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ...chosen import Chosen
-from ...engines.contract import Engine
 from ...engines.instant import InstantEngine
 from ...jobs.progress import Progress
 from ...project.runs import Kind, Run
 from ...project.snapshot import Snapshot
-from ..contract import Option, Outcome, Plan, Settings, Task
+from ..contract import Action, Contender, Outcome, Plan, Settings, Task
+from ..display import Display
+from ..examples import Material
+from ..options import Option
+from ..pooling import pool_contender
+from .display import run_display, sweep_display
 from .planning import make_plan
 from .recipe import FIELD, IMPORTED, OPTIONS, STUDENTS, TEACHERS
 from .stored import NAME, load_student
+from .sweep import Sweep
 
 
 class DistilTrainer:
     name = NAME
     title = "Tiny student"
     purpose = "A small, fast network for a drone, taught by a large one."
+    icon = "student"
+    refits = False
+    actions: Mapping[Kind, Action] = {
+        "train": Action("Train"),
+        "sweep": Action("Sweep the alphas", "Short runs that show how much each loss term helps"),
+    }
     options: Sequence[Option] = OPTIONS
 
     def plan(self, snapshot: Snapshot, kind: Kind, given: Settings, runs: Sequence[Run]) -> Plan:
@@ -37,10 +48,19 @@ class DistilTrainer:
 
         return work.in_classroom(work.sweep if task.kind == "sweep" else work.train, task, progress)
 
+    def display(self, kind: Kind, settings: Settings, report: Settings) -> Display:
+        return (
+            sweep_display(Sweep(settings, report))
+            if kind == "sweep"
+            else run_display(settings, report)
+        )
+
     def restore(self, model: bytes, run_id: int) -> Chosen:
         return load_student(model, run_id)
 
-    def blind_engine(self, task: Task, progress: Progress) -> Engine:
+    def contender(self, task: Task, material: Material, progress: Progress) -> Contender:
+        """One student learns from the photos without any label, and gets the Instant head."""
         from . import work
 
-        return InstantEngine(NAME, backbone=work.in_classroom(work.blind_backbone, task, progress))
+        backbone = work.in_classroom(work.blind_backbone, task, progress)
+        return pool_contender(material, InstantEngine(NAME, backbone=backbone), progress)

@@ -14,7 +14,7 @@ def read_student(path: Path, progress: Progress) -> Outcome:
     """Its network only: its classes and its head belong to the project that it came from."""
     from ...exchange.model_writing import network_within
     from ...features.cpu import open_graph
-    from .costs import backbone_facts
+    from ..costs import costs
 
     progress.update("Reading the student")
     exported = ExportedModel.open(path)
@@ -24,4 +24,4 @@ def read_student(path: Path, progress: Progress) -> Outcome:
     width = open_graph(graph).get_outputs()[0].shape[1]
     backbone = OnnxBackbone(exported.facts["network"], exported.side, width, graph)
     model = dump_student(backbone, None, {"seen": seen})
-    return Outcome({"student": backbone_facts(backbone)}, model)
+    return Outcome({"student": costs(backbone)}, model)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints, unit_length
 from ...engines.calibration import softmax
-from ...evaluation.confusion import wilson_interval
+from ...evaluation.confusion import cautious_interval
 from ...evaluation.episodes import nearest_mean, score_episodes, supports_shots
 from ..loop import History, Mark
 from .lesson import Lesson
@@ -78,6 +78,4 @@ def sharpness(logits: Floats, lesson: Lesson) -> tuple[float, float]:
 
 
 def _score(value: float, photos: int, over_episodes: float = 0) -> Score:
-    """Episodes reuse the same photos, so few photos widen the interval however many there are."""
-    low, high = wilson_interval(value, photos)
-    return Score(value, max((high - low) / 2, over_episodes))
+    return Score(value, cautious_interval(value, photos, over_episodes))

@@ -134,7 +134,6 @@ def _seconds(recipe: Recipe, division: Division, students: int) -> float:
 
 
 def _download(recipe: Recipe) -> str:
-    from ...features.weights import is_on_disk
+    from ...features.weights import downloads
 
-    needed = recipe.student == "mobilenet" and not is_on_disk(MOBILENET)
-    return f"{MOBILENET.title} ({MOBILENET.megabytes} MB, once)" if needed else ""
+    return downloads([MOBILENET] if recipe.student == "mobilenet" else [])

@@ -144,7 +144,8 @@ class Classroom:
         samples = lesson.epochs * epoch
         checks = min(max(samples // (6 * len(lesson.validation)), 2), 25)
         paper = recipe.follows_paper and recipe.student == "conv4"
-        schedule = Schedule(samples, recipe.batch, recipe.rate, recipe.seed, paper, checks)
+        schedule = Schedule(samples, recipe.batch, recipe.rate, recipe.seed, checks=checks)
+        schedule = schedule.with_sgd() if paper else schedule
         loop = Loop(
             step, pupil, rows, epoch, losses, judge if judged else None, schedule, checkpoint
         )

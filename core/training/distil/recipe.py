@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..contract import Option
+from ..options import BATCH, RATE, SEED, Option
 
 FIELD, BASE, IMPORTED = "field", "base", "imported"
 ALPHA1, ALPHA2 = 0.5, 0.1  # the paper's
@@ -50,11 +50,11 @@ OPTIONS = (
     Option("alpha1", "α₁, global", "weight of the distance between batch means", float, high=1000),
     Option("alpha2", "α₂, local", "weight of the distance between features", float, high=1000),
     Option("epochs", "Epochs", "passes over the photos and their views", int, low=1, high=10_000),
-    Option("rate", "Learning rate", "the highest learning rate", float, low=1e-7, high=10_000),
-    Option("batch", "Batch", "photos a step", int, low=4, high=1024),
+    RATE,
+    BATCH,
     Option("side", "Input size", "the student's input, in pixels a side", int, low=32, high=224),
     Option("views", "Views", "crops of each photo that the teacher is shown", int, low=1, high=64),
-    Option("seed", "Seed", "the same seed repeats a run", int, high=10**9),
+    SEED,
     *(
         Option(f"{part}_classes", "", f"the {part} classes, instead of a random draw", many=True)
         for part in ("validation", "test")

@@ -41,8 +41,8 @@ def train_teacher(
 
     rows, epochs = lesson.train, lesson.epochs
     schedule = Schedule(
-        epochs * len(rows), recipe.batch, PAPER_RATE, recipe.seed, True, checks=min(epochs, 20)
-    )
+        epochs * len(rows), recipe.batch, PAPER_RATE, recipe.seed, checks=min(epochs, 20)
+    ).with_sgd()
     checkpoint = task.folder / WEIGHTS_FOLDER / "teacher.safetensors"
     loop = Loop("Training the teacher", model, rows, len(rows), losses, judge, schedule, checkpoint)
     history = loop.run(

@@ -19,9 +19,9 @@ from ...jobs.progress import Progress
 from ...project.snapshot import UNLABELLED, Snapshot
 from ...project.store import Project
 from ..contract import Task
+from ..costs import costs
 from ..hardware import Hardware
 from ..pace import remember_pace
-from .costs import backbone_facts, instant_facts
 from .division import Division, divide
 from .judging import measure, teacher_scores
 from .lesson import PIXELS, WEIGHTS_FOLDER, Lesson
@@ -52,14 +52,14 @@ def lesson_for(task: Task, recipe: Recipe, hardware: Hardware, progress: Progres
         progress.update("Asking the teacher")
         everything = np.arange(len(lesson.pixels))
         lesson = replace(lesson, targets=hardware.read(network, lesson.pixels, everything))
-        costs = backbone_facts(to_backbone("ResNet-12", network, recipe.side))
+        facts = costs(to_backbone("ResNet-12", network, recipe.side))
     else:
-        costs = instant_facts(progress)
+        facts = costs(DINOV2_SMALL, progress)
     targets = lesson.targets - lesson.targets[lesson.train].mean(axis=0)
     squared = np.vecdot(targets, targets)[lesson.train].mean() + 1e-9
     lesson = replace(lesson, targets=targets * np.sqrt(TARGET_SQUARED_LENGTH / squared))
     scores = teacher_scores(lesson)
-    lesson.facts["teacher"] = costs | {"title": recipe.teacher_title, "scores": scores}
+    lesson.facts["teacher"] = facts | {"title": recipe.teacher_title, "scores": scores}
     lesson.save(task.folder)
     return lesson
 

@@ -11,11 +11,11 @@ from torch.nn import Module
 from ...errors import Cancelled, Diverged, GridlensError
 from ...features.backbones import OnnxBackbone
 from ...folders import save_bytes
-from ...jobs.progress import Progress
+from ...jobs.progress import Progress, Share
 from ..contract import Outcome, Task
+from ..costs import costs
 from ..hardware import Hardware, is_out_of_memory, with_hardware
 from . import judging, shipping
-from .costs import backbone_facts
 from .lesson import WEIGHTS_FOLDER
 from .pupil import Classroom, Pupil, student_weights
 from .recipe import STUDENTS, Recipe
@@ -62,7 +62,7 @@ def train(task: Task, progress: Progress, room: Classroom) -> Outcome:
     scores, backbone = _exams(room, pupil, network), _backbone(room, network)
     # Episodes on a field student's own classes would flatter it beside its teacher.
     shown = scores["test"] or {OWN_CLASSES: scores["validation"][OWN_CLASSES]}
-    student = backbone_facts(backbone) | {"scores": shown}
+    student = costs(backbone) | {"scores": shown}
     report = facts | {
         "student": student,
         "curves": judging.curves(history),
@@ -82,7 +82,7 @@ def sweep(task: Task, progress: Progress, room: Classroom) -> Outcome:
     for number, point in list(enumerate(points))[len(done) :]:
         progress.deliver(report)
         checkpoint = task.folder / WEIGHTS_FOLDER / f"point {number}.safetensors"
-        share = _Share(progress, number, len(points))
+        share = Share(progress, "Sweeping the alphas", number, len(points), stoppable=True)
         results: dict[str, Scores] = {"validation": {}, "test": {}}
         with suppress(Diverged):  # one alpha that is too high must not cost the others
             pupil, _ = train(point, checkpoint, to=share)
@@ -103,20 +103,6 @@ def blind_backbone(task: Task, progress: Progress, room: Classroom) -> OnnxBackb
     checkpoint = task.folder / WEIGHTS_FOLDER / "student.safetensors"
     train = partial(room.train, "Training a student without labels", judged=False, blind=True)
     return _backbone(room, train(room.recipe.point, checkpoint)[0].network)
-
-
-class _Share(Progress):
-    """Shows one student's progress as its part of the whole sweep."""
-
-    def __init__(self, whole: Progress, number: int, count: int) -> None:
-        self._whole, self._number, self._count = whole, number, count
-
-    def update(self, step: str, done: int = 0, total: int = 0) -> None:
-        self._whole.update(step, self._number * total + done, self._count * total)
-        self.stopping = self._whole.stopping
-
-    def notice(self, message: str) -> None:
-        self._whole.notice(message)
 
 
 def _facts(room: Classroom) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from gridlens.core.engines import ENGINES
 from gridlens.core.engines.contract import Scores
 from gridlens.core.errors import GridlensError
 from gridlens.core.evaluation import similarity_map
-from gridlens.core.evaluation.confusion import Confusion, cross_validate
+from gridlens.core.evaluation.confusion import Confusion, cross_validate, learner_of
 from gridlens.core.evaluation.episodes import draw_episodes
 from support import clusters
 
@@ -34,7 +34,9 @@ class Spy:
 @given(COUNTS.filter(lambda counts: max(counts) > 1))
 def test_every_example_with_a_classmate_is_scored_once_by_a_head_that_never_saw_it(counts):
     labels, ids = np.arange(len(counts)).repeat(counts), np.arange(sum(counts))
-    confusion = cross_validate(Spy(), ids[:, None], labels, tuple(map(str, counts)), ids)
+    confusion = cross_validate(
+        learner_of(Spy(), ids[:, None]), labels, tuple(map(str, counts)), ids
+    )
     assert sorted(confusion.ids) == [i for i in ids if counts[labels[i]] > 1]
     assert (confusion.predicted == len(counts) - 1).all()  # every head knew every class
 
@@ -58,14 +60,17 @@ def test_random_labels_score_no_better_than_chance():
     features, _ = clusters([200], engine.backbone.feature_count)
     space, ids = engine.study(features), np.arange(200)
     assert (
-        cross_validate(space, space.encode(features), ids % 4, tuple("abcd"), ids).accuracy < 0.35
+        cross_validate(
+            learner_of(space, space.encode(features)), ids % 4, tuple("abcd"), ids
+        ).accuracy
+        < 0.35
     )
 
 
 def test_the_figures_match_scikit_learn():
     chance = np.random.default_rng(0)
     actual, predicted, ids = chance.integers(0, 4, 90), chance.integers(0, 4, 90), np.arange(90)
-    confusion = Confusion(tuple("abcd"), ids, actual, predicted, np.ones(90, int))
+    confusion = Confusion(tuple("abcd"), ids, actual, predicted, np.ones(90, int), None)
     precision, recall, _, items = metrics.precision_recall_fscore_support(actual, predicted)
     assert (confusion.matrix == metrics.confusion_matrix(actual, predicted)).all()
     ours = [(s.precision, s.recall, s.items) for s in confusion.class_scores]
@@ -78,7 +83,7 @@ def test_the_figures_match_scikit_learn():
 
 def test_the_interval_of_a_perfect_small_score_is_still_wide():
     same = np.zeros(10, int)
-    assert Confusion(("a",), same, same, same, same).interval == pytest.approx(
+    assert Confusion(("a",), same, same, same, same, None).interval == pytest.approx(
         (0.7225, 1), abs=1e-3
     )
 

@@ -39,7 +39,8 @@ def made(path, *, rate=0.02, paper=False, fits=1000, judge=None, chip=None):
         error = (model(inputs).flatten() - inputs[:, 0, 2, 2]).square().mean()
         return error, {"Error": error}
 
-    schedule = Schedule(64 * 25, 16, rate, 0, paper, checks=10)
+    schedule = Schedule(64 * 25, 16, rate, 0, checks=10)
+    schedule = schedule.with_sgd() if paper else schedule
     return Loop("Training", model, np.arange(64), 64, losses, judge, schedule, path)
 
 

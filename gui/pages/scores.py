@@ -1,0 +1,104 @@
+"""The scores of the model in use, made afresh whenever they are shown with changed labels."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget
+
+from gridlens.core.errors import Cancelled, GridlensError
+from gridlens.core.evaluation.confusion import Confusion
+from gridlens.core.evaluation.similarity_map import SimilarityMap
+from gridlens.core.jobs.worker import Job
+from gridlens.core.session.board import Board
+
+from ..models.document import Document
+from ..widgets.basics import EmptyState, button
+
+if TYPE_CHECKING:
+    from .results import Results
+
+
+class ScoresView(QStackedWidget):
+    items_wanted = Signal(list, str)
+    labelling_wanted = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._scored: Board | None = None
+        self._job: Job | None = None
+        self.results: Results | None = None
+        self._back = button("Go to Label", self.labelling_wanted.emit, "primary")
+        self._again = button("Try again", self._restart)
+        self.empty = EmptyState("chart-bar", self._back, self._again)
+        self.addWidget(self.empty)
+        document.board_changed.connect(self._update)
+        document.jobs_changed.connect(self._update)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._update()
+
+    def _restart(self) -> None:
+        self._scored = None
+        self._update()
+
+    def _update(self) -> None:
+        board, session = self._document.board, self._document.session
+        if not self.isVisible() or (
+            self._scored and self._scored.fit is board.fit and board.is_current
+        ):
+            return
+        self._scored = None
+        if self._job:
+            self._job.cancel()
+        if board.classes_with_examples >= 2 and (session.is_reading or not board.is_current):
+            self._say("Waiting for the photos", "Scores appear once the photos are analysed.")
+            return
+
+        def if_wanted(show: Callable[[Any], None]) -> Callable[[Any], None]:
+            return self._document.background.relay(
+                lambda value: show(value) if self._scored is board else None
+            )
+
+        try:
+            self._job = session.evaluate(
+                board,
+                if_wanted(self._show_confusion),
+                if_wanted(self._show_map),
+                if_wanted(self._show_error),
+            )
+        except GridlensError as error:
+            self._say("Nothing to score yet", str(error), back=True)
+            return
+        self._scored = board
+        self._say("Scoring…", "Each example is predicted by a model that has not seen its label.")
+        # pyqtgraph takes a moment to import, which passes unnoticed while the worker starts.
+        self._document.background.run(
+            lambda: import_module("pyqtgraph"), lambda _: None, self._show_error
+        )
+
+    def _say(self, heading: str, advice: str, *, back: bool = False, again: bool = False) -> None:
+        self.empty.say(heading, advice)
+        self._back.setVisible(back)
+        self._again.setVisible(again)
+        self.setCurrentWidget(self.empty)
+
+    def _show_confusion(self, confusion: Confusion) -> None:
+        if self.results is None:
+            from .results import Results
+
+            self.results = Results(self._document)
+            self.results.items_wanted.connect(self.items_wanted)
+            self.addWidget(self.results)
+        self.setCurrentWidget(self.results)
+        self.results.show_confusion(confusion)
+
+    def _show_map(self, points: SimilarityMap) -> None:
+        if self.results and self._scored:
+            self.results.show_map(points, self._scored)
+
+    def _show_error(self, error: GridlensError) -> None:
+        self._say("Scoring stopped", "" if isinstance(error, Cancelled) else str(error), again=True)
