@@ -24,7 +24,7 @@ from .imaging.photo import Photo
 from .imaging.scan import Skipped
 from .jobs.progress import Progress
 from .predictions import Examples, too_few_classes
-from .project.snapshot import UNLABELLED, Snapshot
+from .project.snapshot import UNLABELLED, Items, Snapshot
 from .project.store import Project, StoredModel
 
 
@@ -112,10 +112,14 @@ def catch_up(
     progress: Progress,
     on_batch: Callable[[], None] = lambda: None,
     only: set[str] | None = None,
+    items: Items | None = None,
 ) -> dict[int, Skipped]:
-    """Compute whatever the cache lacks. Returns the items whose file could not be used, by id."""
+    """Compute whatever the cache lacks. Returns the items whose file could not be used, by id.
+
+    A long job gives the `items` that it began with, since some may have been removed since.
+    """
     cache.trim()
-    store, items = FeatureStore.of(runtime), project.snapshot().items
+    store, items = FeatureStore.of(runtime), items or project.snapshot().items
     hashes = items.hashes if only is None else list(only)
     unready = set(hashes) - (store.originals(hashes) & cache.present(PREVIEW, hashes))
     lacking = {

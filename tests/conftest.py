@@ -4,6 +4,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from gridlens.core import api
 from gridlens.core.cli.main import main
 from gridlens.core.engines import ENGINES
 from gridlens.core.features import device
@@ -11,7 +12,7 @@ from gridlens.core.features.cpu import cpu_runtime
 from gridlens.core.jobs.progress import SILENT
 from gridlens.core.project.store import Project
 from gridlens.resources import sample
-from support import KINDS, PER_KIND
+from support import KINDS, PAIR, PER_KIND
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -79,13 +80,49 @@ def cli(capsys, tmp_path, monkeypatch):
     return run
 
 
-@pytest.fixture
-def flight(real_model, photos, tmp_path):
-    """A project of 40 photos in four classes, the first three of each labelled."""
-    from gridlens.core import api
-
-    path = tmp_path / "line.gridlens"
+def three_labels_a_class(path, photos):
     api.add(path, photos)
     for folder in sorted(photos.iterdir()):
         api.label(path, folder.name, [folder / f"{n}.jpg" for n in range(3)])
     return path
+
+
+@pytest.fixture
+def flight(real_model, photos, tmp_path):
+    """A project of 40 photos in four classes, the first three of each labelled."""
+    return three_labels_a_class(tmp_path / "line.gridlens", photos)
+
+
+@pytest.fixture(scope="session")
+def zoo_cache(tmp_path_factory, prepared_network, drawn_once):
+    folder = tmp_path_factory.mktemp("zoo")
+    (folder / "cache").mkdir()
+    os.link(prepared_network, folder / "cache" / prepared_network.name)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRIDLENS_HOME", str(folder))
+        patch.setenv("GRIDLENS_DEVICE", "cpu")
+        patch.setattr(device, "_loaded", {})
+        path = three_labels_a_class(folder / "line.gridlens", drawn_once)
+        api.train(path, engine="ensemble", backbones=PAIR)
+        api.train(path, engine="entropy")
+        api.predict(path)
+    return folder / "cache"
+
+
+@pytest.fixture
+def zoo(home, zoo_cache):
+    """VGG-16 and two small backbones, with the drawn photos' features. Ask for it first."""
+    (home / "cache").mkdir(exist_ok=True)
+    shutil.copy(zoo_cache / "photos.sqlite", home / "cache")
+    for graph in zoo_cache.glob("*.onnx"):
+        if not graph.name.startswith(ENGINES["instant"].backbone.key):
+            os.link(graph, home / "cache" / graph.name)
+
+
+@pytest.fixture
+def new_photos(tmp_path):
+    for kind in KINDS:
+        (folder := tmp_path / "new" / kind).mkdir(parents=True)
+        for seed in range(50, 55):
+            sample.draw(kind, seed).save(folder / f"{seed}.jpg", quality=92)
+    return tmp_path / "new"

@@ -3,6 +3,7 @@
 import csv
 import io
 import time
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -13,6 +14,7 @@ from gridlens.core.project.history import Step
 
 KINDS = ("Insulator", "Pylon", "Solar panel", "Transformer")
 PER_KIND = 10
+PAIR = ["resnet18", "mobilenetv3"]
 QUICK = {"student": "conv4", "side": 32, "views": 2, "epochs": 12, "batch": 16}
 
 
@@ -44,6 +46,10 @@ def clusters(counts, width, seed=0, spread=1.0):
 def read_csv(path):
     with path.open(encoding="utf-8-sig", newline="") as table:
         return list(csv.DictReader(table))
+
+
+def share_right(rows):
+    return sum(row.label == Path(row.path).parent.name for row in rows) / len(rows)
 
 
 def eventually(condition, seconds=90):

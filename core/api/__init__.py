@@ -2,7 +2,7 @@
 
 from ..errors import GridlensError
 from ..jobs.progress import Progress
-from ..training.contest import Comparison, Evaluation
+from ..training.comparison import Comparison, Evaluation
 from .evaluating import compare, evaluate
 from .predicting import Results, classify, predict
 from .projects import add, label, relink, status, use_weights

@@ -12,7 +12,8 @@ from ..imaging.scan import Skipped
 from ..jobs.progress import SILENT, Progress
 from ..project.store import Project
 from ..training import ENGINE_NAMES, TRAINERS, check_engine_name, contest
-from ..training.contest import Comparison, Evaluation, Rules
+from ..training.comparison import Comparison, Evaluation
+from ..training.contest import Rules
 from ..training.examples import Material
 from .inputs import Place, folder_labels
 from .scratch import scratch_project
@@ -54,6 +55,8 @@ def _compare(
     source: Path, engines: list[str], rules: Rules, given: dict[str, Any], progress: Progress
 ) -> Comparison:
     rules.check()
+    if not engines:
+        raise GridlensError("Name the engines to compare.")
     for engine in engines:
         check_engine_name(engine)
     own = {
@@ -63,15 +66,11 @@ def _compare(
         if value is not None and not any(name in names for names in own.values()):
             raise GridlensError(f"There is no setting “{name}” for {' or '.join(engines)}.")
     with _opened(source, engines, progress) as (project, skipped):
-        material = Material.of(project, progress)
-        contest.check_scorable(material, rules)
-        settings = {
-            e: contest.settings_for(material, e, {k: v for k, v in given.items() if k in own[e]})
-            for e in engines
-        }
-        results = [contest.evaluate(material, e, settings[e], rules, progress) for e in engines]
+        material, given = Material.of(project, progress), given | {"seed": rules.seed}
+        settings = {e: {k: v for k, v in given.items() if k in own[e]} for e in engines}
+        result = contest.compare(material, settings, rules, progress)
     skipped += material.skipped
-    return Comparison([replace(each, skipped=skipped) for each in results])
+    return replace(result, evaluations=[replace(each, skipped=skipped) for each in result])
 
 
 @contextmanager

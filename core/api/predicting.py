@@ -119,7 +119,12 @@ def _predict_exported(path: Path, photos: Places | None, progress: Progress) -> 
 def _trained_on_folders(
     engine: str, folders: FolderLabels, photos: Iterable[Path], progress: Progress
 ) -> tuple[Engine, Model | None]:
-    with scratch_project(folders, photos, None, progress) as (project, _):
+    pool = [each for each in photos if each not in folders.of_path]
+    drawn = np.random.default_rng(0).permutation(len(pool))[: TRAINERS[engine].pool_limit]
+    with scratch_project(folders, [pool[n] for n in np.sort(drawn)], None, progress) as (
+        project,
+        _,
+    ):
         chosen = trained_once(project, engine, progress)
         return chosen.engine, chosen.trained_model(project.snapshot())
 

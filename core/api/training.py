@@ -35,7 +35,8 @@ def train(
                 return trained
             store, _ = analyse_project(opened, chosen.engine.backbone, progress)
             return current_model(opened, opened.snapshot(), chosen, store, progress)
-        running.refuse_settings(engine, settings)
+        if given := [name for name, value in settings.items() if value is not None]:
+            raise GridlensError(f"The {engine} engine has no setting “{given[0]}”.")
         snapshot = with_two_classes(opened)
         store, skipped = analyse_project(opened, engine_named(engine).backbone, progress)
         for path, reason in skipped:

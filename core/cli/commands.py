@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import api
-from ..errors import counted
+from ..errors import GridlensError, counted
 from ..exchange.tables import Table, predictions_table, save_table, write_table
 from ..exchange.targets import check_target
 from ..imaging.scan import Skipped
@@ -127,6 +127,8 @@ def evaluate(options: Namespace, progress: TerminalProgress) -> None:
         print(json.dumps(results.to_dict(), indent=2))
     else:
         print(*describe_comparison(results), sep="\n")
+    if results.problems:
+        raise GridlensError(results.gaps)
 
 
 def relink(options: Namespace, progress: TerminalProgress) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import counted
 from ..training import TRAINERS
-from ..training.contest import Comparison, Evaluation
+from ..training.comparison import Comparison, Evaluation
 from ..training.distil.sweep import Sweep
 from ..training.ensemble.ablation import Ablation
 from ..training.entropy.chart import LayerChart
@@ -41,7 +41,7 @@ def describe_run(run: dict[str, Any]) -> Iterator[str]:
 def describe_comparison(comparison: Comparison) -> Iterator[str]:
     for each in comparison:
         yield from (*_describe_evaluation(each), "")
-    yield from (*aligned(comparison.texts()), *filter(None, [comparison.verdict]))
+    yield from (*aligned(comparison.texts()), *comparison.notes)
 
 
 def _describe_evaluation(result: Evaluation) -> Iterator[str]:

@@ -9,7 +9,7 @@ from ..arrays import Floats, Ints
 from ..features.pipeline import FeatureStore
 from .contract import Engine, Space
 
-_CHUNK = 1024
+_VALUES_AT_ONCE = 2**23
 _RESTUDY_GROWTH = 1.6
 
 
@@ -61,8 +61,9 @@ def encode_cached(
     space: Space, store: FeatureStore, hashes: Sequence[str]
 ) -> Iterator[tuple[list[str], Floats]]:
     """A chunk at a time: features are an order of magnitude larger than codes."""
-    for start in range(0, len(hashes), _CHUNK):
-        found, features = store.load(hashes[start : start + _CHUNK])
+    size = min(_VALUES_AT_ONCE // store.backbone.feature_count + 1, 4096)
+    for start in range(0, len(hashes), size):
+        found, features = store.load(hashes[start : start + size])
         yield found, space.encode(features)
 
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, unit_length
-from ..engines.contract import Space
 from ..errors import GridlensError
 from ..jobs.progress import SILENT, Progress
 
@@ -54,10 +53,6 @@ def draw_episodes(
             rows[:, shots:].ravel(),
             classes.repeat(queries),
         )
-
-
-def head_of(space: Space) -> Classifier:
-    return lambda examples, labels, queries: space.fit(examples, labels).score(queries).chances
 
 
 def nearest_mean(examples: Floats, labels: Ints, queries: Floats) -> Floats:

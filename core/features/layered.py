@@ -73,7 +73,9 @@ class Sampler(Profiler):
     def segments(self) -> list[Segment]:
         stem = f"{self.network.key}-sample-{self.map_share}"
         sizes = (np.prod(self.shape(layer)).item() for layer in self.network.layers)
-        return super().segments + [Segment(f"{stem}-{n}-{size}", size) for n, size in enumerate(sizes)]
+        return super().segments + [
+            Segment(f"{stem}-{n}-{size}", size) for n, size in enumerate(sizes)
+        ]
 
     def read(self, pixels: Pixels, outputs: list[Floats]) -> list[Floats]:
         parts, chance = super().read(pixels, outputs), np.random.default_rng(int(pixels.sum()))

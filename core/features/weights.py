@@ -66,8 +66,7 @@ def install_weights(source: Path) -> list[Pretrained]:
     """
     found = []
     for path in [source] if source.is_file() else sorted(source.rglob("*.safetensors")):
-        named = [weights_named(path.parent.name)] if _TIMM_NAME.fullmatch(path.parent.name) else []
-        for backbone in (*PRETRAINED, *named):
+        for backbone in (*PRETRAINED, *_named_by(path.parent)):
             if tensors := _read(path, backbone):
                 with replacing(_installed(backbone)) as scratch:
                     save_file(tensors, scratch)
@@ -79,6 +78,14 @@ def install_weights(source: Path) -> list[Pretrained]:
             f"{_address(PRETRAINED[0])} there, or the file of another model, and try again."
         )
     return found
+
+
+def _named_by(folder: Path) -> list[Pretrained]:
+    if not _TIMM_NAME.fullmatch(folder.name):
+        return []
+    import timm
+
+    return [weights_named(folder.name)] if folder.name in timm.list_pretrained() else []
 
 
 def fingerprint(tensors: dict[str, Floats]) -> str:

@@ -38,7 +38,7 @@ class Assessment:
         if (fit := board.fit) is None:
             raise too_few_to_score()
         run, examples = board.active_run, fit.examples
-        if not (run and TRAINERS[run.engine].refits):
+        if not (run and TRAINERS[run.engine].refits) or board.is_stale:
             score = _on_unseen(fit)
         elif 2 <= len(examples.classes) < len(examples.rows):
             score = partial(_refitted, project, run)

@@ -65,7 +65,9 @@ class Session:
         self.slow_worker = Worker(listener.on_jobs, idle_seconds=20)
         on_editor = partial(self._later, self._editor)
         self.training = Training(project, listener, on_editor, self._runs_changed)
-        self.studying = Studying(self.path, self.slow_worker, self.training.worker)
+        self.studying = Studying(
+            self.path, self.slow_worker, self.training.worker, listener.on_notice
+        )
         self._start_engine()
         if not self.read_only:
             self.training.resume_interrupted(self.board.runs)
@@ -208,7 +210,8 @@ class Session:
     ) -> Job:
         """Score a current board. Raises at once if it has too few labels."""
         task = Assessment.of(board, self.path)
-        return self.slow_worker.submit(Job("Evaluate", task, on_map, on_error, on_confusion))
+        job = Job("Evaluate", task, on_map, on_error, on_confusion, self._listener.on_notice)
+        return self.slow_worker.submit(job)
 
     def _active_model(self) -> Chosen:
         try:

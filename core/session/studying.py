@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..errors import Cancelled, GridlensError
 from ..features.backbones import Network
 from ..imaging.photo import Photo
 from ..jobs.progress import Progress
@@ -23,8 +22,9 @@ _WINDOW_EPISODES = 100
 class Studying:
     """Each `answer` gets the result or the error, on a background thread."""
 
-    def __init__(self, project: Path, quick: Worker, patient: Worker) -> None:
+    def __init__(self, project: Path, quick: Worker, patient: Worker, on_notice: Answer) -> None:
         self._project, self._quick, self._patient = project, quick, patient
+        self._on_notice = on_notice
 
     def is_ready(self, network: Network) -> bool:
         """Whether its maps can be shown without a download."""
@@ -39,10 +39,10 @@ class Studying:
         self._newest(Job("Rank the maps", task, answer, answer))
 
     def compare(self, engines: Sequence[str], episodes: bool, each: Answer, end: Answer) -> Job:
-        """`each` gets an engine's name with its evaluation or its error."""
+        """`each` gets the comparison so far."""
         rules = contest.Rules(shots=None if episodes else (), episodes=_WINDOW_EPISODES)
         task = partial(_compare, self._project, engines, rules)
-        job = Job("Compare engines", task, end, end, each, heavy=True)
+        job = Job("Compare engines", task, end, end, each, self._on_notice, heavy=True)
         return self._patient.submit(job)
 
     def _newest(self, job: Job) -> None:
@@ -54,24 +54,4 @@ class Studying:
 
 def _compare(path: Path, engines: Sequence[str], rules: contest.Rules, progress: Progress) -> None:
     with Project(path, edit=False) as project:
-        material = Material.of(project, progress)
-        contest.check_scorable(material, rules)
-        for engine in engines:
-            named = _Named(progress, contest.engine_title(engine))
-            try:
-                settings = contest.settings_for(material, engine, {})
-                progress.deliver(
-                    (engine, contest.evaluate(material, engine, settings, rules, named))
-                )
-            except Cancelled:
-                raise
-            except GridlensError as error:  # one missing download must not cost the others
-                progress.deliver((engine, error))
-
-
-class _Named(Progress):
-    def __init__(self, whole: Progress, name: str) -> None:
-        self._whole, self._name = whole, name
-
-    def update(self, step: str, done: int = 0, total: int = 0) -> None:
-        self._whole.update(f"{self._name}: {step[0].lower()}{step[1:]}", done, total)
+        contest.compare(Material.of(project, progress), {e: {} for e in engines}, rules, progress)

@@ -33,6 +33,7 @@ class Training:
         self.worker = Worker(listener.on_jobs, politeness=10)
         self.jobs: dict[int, Job] = {}
         self.reports: dict[int, Settings] = {}
+        self._use_when_done = 0
 
     def resume_interrupted(self, found: tuple[Run, ...]) -> None:
         for run in found:
@@ -47,13 +48,14 @@ class Training:
         """Make an engine predict with its default settings, training it first if need be."""
 
         def choose(project: Project) -> None:
+            self._use_when_done = 0
             if engine not in TRAINERS:
                 running.activate(project, 0)
             elif (run := running.default_run(project, engine)) and run.has_model:
                 running.activate(project, run.id)
             else:
                 run = run or running.begin(project, engine, "train", {})
-                run = runs.conclude(project, run, run.state, {"use_when_done": True})
+                self._use_when_done = run.id
                 self._listener.on_notice(f"{run.title} trains it, and then makes the predictions.")
                 if run.id not in self.jobs:
                     self._queue(run)
@@ -78,6 +80,7 @@ class Training:
         self._record(partial(running.discard, run=run))
 
     def activate(self, run_id: int) -> None:
+        self._use_when_done = 0
         self._record(partial(running.activate, run_id=run_id))
 
     def adopt(self, sweep: Run) -> None:
@@ -114,8 +117,8 @@ class Training:
         if job.cancelled_at or isinstance(result, Cancelled):
             running.discard(project, run)
         elif isinstance(result, Outcome):
-            run = running.conclude(project, runs.run_numbered(project, run.id), result)
-            if run.report.get("use_when_done"):
+            run = running.conclude(project, run, result)
+            if run.id == self._use_when_done:
                 running.activate(project, run.id)
             self._listener.on_trained(run)
         elif isinstance(result, WorkerEnded) and crashes < _CRASH_RETRIES:

@@ -1,19 +1,19 @@
 """Scoring engines on the same folds and episodes, each on labels that it has not seen."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..engines import engine_named
-from ..errors import GridlensError, counted
-from ..evaluation.confusion import Confusion, cross_validate, deal_folds, too_few_to_score
-from ..evaluation.episodes import EpisodeScore, check_shots, score_episodes, supports_shots
-from ..imaging.scan import Skipped
+from ..errors import Cancelled, GridlensError, counted
+from ..evaluation.confusion import cross_validate, deal_folds, too_few_to_score
+from ..evaluation.episodes import check_shots, score_episodes, supports_shots
 from ..jobs.progress import Progress
 from ..project.snapshot import Snapshot
 from . import TRAINERS, running
+from .comparison import Comparison, Evaluation, engine_title
 from .contract import Contender, Settings, Task
 from .examples import Material
 from .pooling import pool_contender
@@ -39,50 +39,6 @@ class Rules(NamedTuple):
             )
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """`milliseconds` is for one photo on one CPU core."""
-
-    engine: str
-    episodes: list[EpisodeScore]
-    confusion: Confusion
-    skipped: list[Skipped]
-    megabytes: float
-    milliseconds: float
-
-    @property
-    def title(self) -> str:
-        return engine_title(self.engine)
-
-    def to_dict(self) -> dict[str, Any]:
-        confusion = self.confusion
-        areas = {number: curve.area for number, curve in confusion.roc.curves.items()}
-        return {
-            "engine": self.engine,
-            "megabytes": self.megabytes,
-            "milliseconds": self.milliseconds,
-            "episodes": [score._asdict() for score in self.episodes],
-            "cross_validation": {
-                "items": len(confusion.ids),
-                "accuracy": confusion.accuracy,
-                "interval": confusion.interval,
-                "balanced_accuracy": confusion.balanced_accuracy,
-                "auc": confusion.roc.area,
-                "confident_items": confusion.confident_count,
-                "confident_precision": confusion.confident_precision,
-                "classes": [
-                    score._asdict() | {"auc": areas.get(number)}
-                    for number, score in enumerate(confusion.class_scores)
-                ],
-                "matrix": confusion.matrix.tolist(),
-            },
-        }
-
-
-def engine_title(name: str) -> str:
-    return TRAINERS[name].title if name in TRAINERS else name.title()
-
-
 def check_scorable(material: Material, rules: Rules) -> None:
     if len(material.classes) < 2 or not deal_folds(material.labels, 1):
         raise too_few_to_score()
@@ -92,10 +48,9 @@ def check_scorable(material: Material, rules: Rules) -> None:
 
 def settings_for(material: Material, engine: str, given: Settings) -> Settings:
     """Past runs have no say: an adopted alpha was chosen on the very items that are scored."""
-    if engine in TRAINERS:
-        return running.plan(engine, "train", material.snapshot, given, ()).settings
-    running.refuse_settings(engine, given)
-    return {}
+    if engine not in TRAINERS:
+        return {}
+    return running.plan(engine, "train", material.snapshot, given, ()).settings
 
 
 def outlook(snapshot: Snapshot, engines: Sequence[str]) -> str:
@@ -136,76 +91,32 @@ def evaluate(
     return Evaluation(engine, episodes, confusion, [], costs["megabytes"], costs["milliseconds"])
 
 
-@dataclass(frozen=True)
-class Comparison:
-    evaluations: Sequence[Evaluation]
+def compare(
+    material: Material, given: Mapping[str, Settings], rules: Rules, progress: Progress
+) -> Comparison:
+    """`given` has each engine's settings. The comparison is delivered as it grows."""
+    check_scorable(material, rules)
+    result = Comparison()
+    for engine, own in given.items():
+        named = _Named(progress, engine_title(engine)) if len(given) > 1 else progress
+        try:
+            scored = evaluate(material, engine, settings_for(material, engine, own), rules, named)
+        except GridlensError as error:  # one missing download must not cost the others
+            if isinstance(error, Cancelled) or len(result.problems) == len(given) - 1:
+                raise
+            result = replace(result, problems={**result.problems, engine: error})
+        else:
+            result = replace(result, evaluations=[*result, scored])
+        progress.deliver(result)
+    return result
 
-    def __iter__(self) -> Iterator[Evaluation]:
-        return iter(self.evaluations)
 
-    @property
-    def winner(self) -> Evaluation | None:
-        """By balanced accuracy, as a flight is mostly healthy. A tie goes to the first."""
-        return max(self, key=lambda each: each.confusion.balanced_accuracy, default=None)
+class _Named(Progress):
+    def __init__(self, whole: Progress, name: str) -> None:
+        self._whole, self._name = whole, name
 
-    @property
-    def verdict(self) -> str:
-        if (winner := self.winner) is None or len(self.evaluations) < 2:
-            return ""
-        level = [
-            e.title for e in self if e is not winner and not winner.confusion.beats(e.confusion)
-        ]
-        if not level:
-            return f"{winner.title} has the best balanced accuracy, by more than noise."
-        return (
-            f"{winner.title} has the best balanced accuracy, but its lead over "
-            f"{' and '.join(level)} is within noise."
-        )
+    def update(self, step: str, done: int = 0, total: int = 0) -> None:
+        self._whole.update(f"{self._name}: {step[0].lower()}{step[1:]}", done, total)
 
-    def texts(self) -> list[list[str]]:
-        """A header, and a row an engine."""
-        shots = [f"{e.shots}-shot" for each in self.evaluations[:1] for e in each.episodes]
-        rows = [["Engine", "Accuracy", "Balanced", "AUC", *shots, "Time a photo", "Size"]]
-        for each in self:
-            confusion, (low, high) = each.confusion, each.confusion.interval
-            rows.append(
-                [
-                    each.title,
-                    f"{confusion.accuracy:.1%} ({low:.0%} to {high:.0%})",
-                    f"{confusion.balanced_accuracy:.1%}",
-                    "–" if confusion.roc.area is None else f"{confusion.roc.area:.3f}",
-                    *(f"{e.accuracy:.1%} ± {100 * e.interval:.1f}" for e in each.episodes),
-                    f"{each.milliseconds:.0f} ms",
-                    f"{each.megabytes:.0f} MB",
-                ]
-            )
-        return rows
-
-    def table(self) -> Iterator[tuple[object, ...]]:
-        shots = [e.shots for each in self.evaluations[:1] for e in each.episodes]
-        episodes = (f"{k}_shot{end}" for k in shots for end in ("", "_interval"))
-        yield (
-            "engine",
-            "accuracy",
-            "low",
-            "high",
-            "balanced_accuracy",
-            "auc",
-            *episodes,
-            "milliseconds",
-            "megabytes",
-        )
-        for each in self:
-            confusion = each.confusion
-            folds = (
-                confusion.accuracy,
-                *confusion.interval,
-                confusion.balanced_accuracy,
-                confusion.roc.area,
-            )
-            scores = (value for e in each.episodes for value in (e.accuracy, e.interval))
-            yield each.engine, *folds, *scores, each.milliseconds, each.megabytes
-
-    def to_dict(self) -> dict[str, Any]:
-        winner = self.winner
-        return {"engines": [each.to_dict() for each in self], "winner": winner and winner.engine}
+    def notice(self, message: str) -> None:
+        self._whole.notice(message)

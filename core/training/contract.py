@@ -65,13 +65,19 @@ class Contender(NamedTuple):
 
 
 class Trainer(Protocol):
-    """One that `refits` trains so quickly that cross-validation can score its runs."""
+    """One that `refits` trains so quickly that cross-validation can score its runs.
+
+    `caveat` says how its contender differs from its runs, if it does. `pool_limit` is how
+    many unlabelled photos it can learn from.
+    """
 
     name: str
     title: str
     purpose: str
     icon: str
     refits: bool
+    caveat: str
+    pool_limit: int
     actions: Mapping[Kind, Action]
     options: Sequence[Option]
 

@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Ints
-from ..classifying import analyse_project, no_usable_example, tell_if_disputed, with_reduced_copy
+from ..classifying import catch_up, no_usable_example, tell_if_disputed, with_reduced_copy
 from ..errors import counted
 from ..features.backbones import AnyBackbone
+from ..features.device import with_runtime
 from ..features.pipeline import FeatureStore, read_photos
+from ..features.runtime import Runtime
 from ..imaging.scan import Skipped
 from ..jobs.progress import Progress
 from ..predictions import Examples
@@ -76,7 +78,12 @@ class Material:
     def analyse(
         self, backbone: AnyBackbone, hashes: Iterable[str], progress: Progress
     ) -> FeatureStore:
-        return analyse_project(self.project, backbone, progress, set(hashes))[0]
+        def work(runtime: Runtime) -> FeatureStore:
+            catch_up(self.project, runtime, progress, only=wanted, items=self.snapshot.items)
+            return FeatureStore.of(runtime)
+
+        wanted = set(hashes)
+        return with_runtime(backbone, work, progress)
 
 
 def in_turns(labels: Ints, most: int) -> Ints:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from ..evaluation.confusion import Confusion
 from ..evaluation.roc import Curve
-from .contest import Evaluation
+from .comparison import Evaluation
 from .display import Lines, Panel, Reading
 
 _MOST_CLASSES = 5

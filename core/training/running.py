@@ -43,11 +43,6 @@ def plan(engine: str, kind: Kind, snapshot: Snapshot, given: Settings, past: Seq
     return trainer.plan(snapshot, kind, read, past)
 
 
-def refuse_settings(engine: str, given: Settings) -> None:
-    if named := [name for name, value in given.items() if value is not None]:
-        raise GridlensError(f"The {engine} engine has no setting “{named[0]}”.")
-
-
 def begin(project: Project, engine: str, kind: Kind, given: Settings, resume: bool = False) -> Run:
     """With `resume`, the same request on the same data goes on where it was cut off."""
     project.require_editable()

@@ -41,8 +41,7 @@ class Election:
 
     def held_out(self, rows: Ints, labels: Ints, progress: Progress) -> tuple[Ints, Floats]:
         """Some positions in `rows`, and their votes from models that were fitted without them."""
-        folds = deal_folds(labels, self.folds)
-        folds = folds[: -(-_ENOUGH_HELD_OUT // len(folds[0]))] if folds else []
+        folds = _enough(deal_folds(labels, self.folds), labels)
         votes = [np.empty((0, labels.max() + 1), np.float32)]
         for number, fold in enumerate(folds):
             share = Share(progress, "Calibrating on held-out examples", number, len(folds))
@@ -75,7 +74,7 @@ class Election:
             Likeness.fit(self.looks, labels),
         )
         scores = {}
-        if len(tested):
+        if len(np.unique(labels[tested])) > 1:
             results = Scores(head.chances(votes), np.ones(len(votes), np.float32))
             confusion = Confusion.of(material.names, tested, labels[tested], results)
             scores = {
@@ -95,6 +94,16 @@ class _Quiet(Progress):
 
     def notice(self, message: str) -> None:
         self._whole.notice(message)
+
+
+def _enough(folds: list[Ints], labels: Ints) -> list[Ints]:
+    """A large set needs only the first few, as long as they hold every class that can be tested."""
+    testable = np.count_nonzero(np.bincount(labels) > 1)
+    for count in range(1, len(folds)):
+        held = labels[np.concatenate(folds[:count])]
+        if len(held) >= _ENOUGH_HELD_OUT and len(np.unique(held)) == testable:
+            return folds[:count]
+    return folds
 
 
 def _head(tested: Ints, votes: Floats, labels: Ints, own: Callable[[], Floats]) -> VotingHead:
@@ -177,7 +186,7 @@ def figures(report: Settings) -> tuple[list[list[str]], str]:
         ["Time a photo, one core", f"{model['milliseconds']:.0f} ms"],
     ]
     if not scores:
-        return rows, "With one example a class, none can be held out: no prediction is confident."
+        return rows, "Until two classes have two examples each, no prediction is confident."
     low, high = wilson_interval(scores["accuracy"], scores["items"])
     rows.append(["Accuracy", f"{scores['accuracy']:.1%} ({low:.0%} to {high:.0%})"])
     rows.append(["Balanced accuracy", f"{scores['balanced_accuracy']:.1%}"])

@@ -3,7 +3,7 @@
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QBuffer, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QCursor, QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QToolTip, QWidget
@@ -12,6 +12,8 @@ from gridlens.core.exchange.tables import Table
 
 from ..theme import theme
 from ..widgets.basics import column, tooltip
+
+pg.setConfigOption("antialias", True)
 
 
 class Chart(QWidget):
@@ -30,6 +32,9 @@ class Chart(QWidget):
         self.view.scene().sigMouseClicked.connect(self._click)
         self.setLayout(column(self.view))
         theme.changed.connect(self.refresh)
+
+    def sizeHint(self) -> QSize:
+        return QSize(300, 210)  # pyqtgraph's own would push what is below out of a scrolling page
 
     def refresh(self) -> None:
         colours = theme.colours

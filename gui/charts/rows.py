@@ -123,7 +123,7 @@ class RowChart(Chart):
         dots = [across(span.value) for span in spans.values()]
         style = {"size": 8, "brush": colour, "pen": colours.surface}
         self.plot.addItem(pg.ScatterPlotItem(dots, list(spans), **style))
-        marks = _round_values(low, high, 3 if len(self.rows.columns) > 1 else 6)
+        marks = _round_values(low, high, 4 if len(self.rows.columns) > 1 else 6)
         return [(across(each), f"{each:,g}".replace("-", "−")) for each in marks]
 
 

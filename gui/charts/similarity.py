@@ -30,6 +30,9 @@ class SimilarityChart(Chart):
         self.refresh()
         self.reset_zoom()
 
+    def reset_zoom(self) -> None:
+        self.plot.autoRange(padding=0.14)  # room for the names
+
     def redraw(self) -> None:
         if self._map is None:
             return

@@ -17,7 +17,7 @@ from gridlens.core.errors import Cancelled, GridlensError, counted
 from gridlens.core.exchange.tables import save_table
 from gridlens.core.jobs.worker import Job
 from gridlens.core.training import ENGINE_NAMES, TRAINERS, contest
-from gridlens.core.training.contest import Comparison, Evaluation
+from gridlens.core.training.comparison import Comparison, Evaluation, engine_title
 from gridlens.core.training.roc_lines import engine_rocs
 
 from ..charts.cards import ChartCard, PanelCard
@@ -35,10 +35,10 @@ class CompareView(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self.comparison, self._problems = Comparison([]), list[str]()
+        self.comparison = Comparison()
         self._job: Job | None = None
         self._label_version = ""
-        self.ticks = {name: QCheckBox(contest.engine_title(name)) for name in ENGINE_NAMES}
+        self.ticks = {name: QCheckBox(engine_title(name)) for name in ENGINE_NAMES}
         self.episodes = QCheckBox("Also 1 and 5 shots")
         self.episodes.setToolTip("100 episodes of each, which takes a few minutes more")
         self.start = button("Compare", self._start, "primary", "play")
@@ -135,27 +135,21 @@ class CompareView(QWidget):
 
     def _start(self) -> None:
         document, relay = self._document, self._document.background.relay
-        self.comparison, self._problems = Comparison([]), []
+        self.comparison = Comparison()
         self._label_version = document.board.snapshot.label_version
         self._job = document.session.studying.compare(
             self._ticked, self.episodes.isChecked(), relay(self._arrived), relay(self._ended)
         )
         self._show_results()
 
-    def _arrived(self, news: tuple[str, Evaluation | GridlensError]) -> None:
-        engine, result = news
-        if isinstance(result, Evaluation):
-            self.comparison = Comparison([*self.comparison, result])
-        else:
-            self._problems.append(f"{contest.engine_title(engine)} was left out. {result}")
+    def _arrived(self, comparison: Comparison) -> None:
+        self.comparison = comparison
         self._show_results()
 
     def _ended(self, error: GridlensError | None) -> None:
         self._job = None
         if error and not isinstance(error, Cancelled):
             self._document.on_failure(error, None)
-        elif self._problems and not self.comparison.evaluations:
-            self._document.on_failure(GridlensError(" ".join(self._problems)), None)
         elif not error and not self.isVisible():
             self._document.on_notice("The comparison of engines has ended.")
         self._plan()
@@ -199,7 +193,11 @@ class CompareView(QWidget):
     def _show_verdict(self) -> None:
         document, selected = self._document, self._selected
         changed = document.board.snapshot.label_version != self._label_version
-        parts = self.comparison.verdict, "The labels have changed since." * changed, *self._problems
+        parts = (
+            *self.comparison.notes,
+            "The labels have changed since." * changed,
+            self.comparison.gaps,
+        )
         self.verdict.setText(" ".join(filter(None, parts)))
         if selected:
             in_use = selected.engine not in TRAINERS and not document.board.active_id

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from gridlens.core.errors import Cancelled, GridlensError
@@ -40,6 +40,11 @@ class ScoresView(QStackedWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._update()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._job and self.currentWidget() is self.empty:  # it could hold up an export
+            self._job.cancel()
+            self._scored = None
 
     def _restart(self) -> None:
         self._scored = None

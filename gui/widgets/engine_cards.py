@@ -119,7 +119,6 @@ class TrainerCard(QFrame):
         self.form.show_automatic(automatic)
         obstacle = next((each for each in plans.values() if not isinstance(each, Plan)), None)
         restyle(self.outlook, "role", "caution" if obstacle else "muted")
-        if isinstance(plan := plans["train"], Plan) and not obstacle:
-            self.outlook.setText(plan.summary + (plan.download and f" Downloads {plan.download}."))
-        else:
-            self.outlook.setText(str(obstacle))
+        ready = [each for each in plans.values() if isinstance(each, Plan)]
+        download = f" Downloads {ready[0].download}." if ready and ready[0].download else ""
+        self.outlook.setText(f"{obstacle or ready[0].summary}{download}")

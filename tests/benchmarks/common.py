@@ -3,8 +3,10 @@
 import argparse
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
@@ -16,6 +18,7 @@ def arguments(description, *parts):
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="scratch space")
     if parts:
         parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--engine", nargs="+", help="only these, where several are measured")
     options = parser.parse_args()
     options.work = options.work.resolve()
     options.work.mkdir(parents=True, exist_ok=True)
@@ -49,6 +52,21 @@ def flight(options):
 def cifar_classes(options):
     """100 folders of 600 small photos."""
     return sorted(made_by(options, "unpack_cifar_fs.py", "cifar").glob("*/*"))
+
+
+def examples_folder(options):
+    """Five photos of each of four classes."""
+    examples = options.work / "examples"
+    for folder in (options.shared / "data" / "sets" / "insulator-closeups").iterdir():
+        (examples / folder.name).mkdir(parents=True, exist_ok=True)
+        for photo in sorted(folder.iterdir())[:5]:
+            shutil.copyfile(photo, examples / folder.name / photo.name)
+    return examples
+
+
+def timed(work, *given, **named):
+    began = time.perf_counter()
+    return work(*given, **named), time.perf_counter() - began
 
 
 def print_table(header, rows):

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import arguments, cifar_classes, print_table
+from common import arguments, cifar_classes, print_table, timed
 from sklearn.linear_model import LogisticRegression
 
 from gridlens.core import api
@@ -14,7 +14,7 @@ from gridlens.core.api.inputs import analyse
 from gridlens.core.cli.printing import describe_sweep
 from gridlens.core.cli.progress import TerminalProgress
 from gridlens.core.engines import ENGINES
-from gridlens.core.evaluation.episodes import head_of, nearest_mean, score_episodes
+from gridlens.core.evaluation.episodes import nearest_mean, score_episodes
 from gridlens.core.importing import Importer, ImportPlan, read_plan
 from gridlens.core.jobs.progress import SILENT
 from gridlens.core.project.store import Project
@@ -23,11 +23,6 @@ from gridlens.core.training.contract import Task
 
 SEED, EPISODES, EXAMPLES = 2027, 2000, 5
 DOCS = Path(__file__).parents[2] / "docs" / "export.md"
-
-
-def timed(work, *given, **named):
-    began = time.perf_counter()
-    return work(*given, **named), time.perf_counter() - began
 
 
 def cifar_photos(options, part):
@@ -89,6 +84,9 @@ def episodes(options):
     def logistic(examples, known, queries):
         return LogisticRegression(C=10, max_iter=1000).fit(examples, known).predict_proba(queries)
 
+    def instant(examples, known, queries):
+        return space.fit(examples, known).score(queries).chances
+
     rows = []
     for shots in (1, 5):
         results = {
@@ -96,7 +94,7 @@ def episodes(options):
             for name, classify, codes in (
                 ("scikit-learn's logistic regression", logistic, features),
                 ("Nearest class mean", nearest_mean, features),
-                ("Instant's head, with the pool", head_of(space), space.encode(features)),
+                ("Instant's head, with the pool", instant, space.encode(features)),
             )
         }
         plain = next(iter(results.values()))[1]

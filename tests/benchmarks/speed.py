@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 
-from common import BIN, arguments, flight, print_table
+from common import BIN, arguments, examples_folder, flight, print_table
 
 ROUNDS = 3
 API = "import sys; from gridlens.core import api; api.classify(*sys.argv[1:3]).to_csv(sys.argv[3])"
@@ -23,11 +23,7 @@ def seconds(command):
 
 def main():
     options = arguments(__doc__, "large", "small")
-    examples, out = options.work / "examples", options.work / "out.csv"
-    for folder in (options.shared / "data" / "sets" / "insulator-closeups").iterdir():
-        (examples / folder.name).mkdir(parents=True, exist_ok=True)
-        for photo in sorted(folder.iterdir())[:5]:
-            shutil.copyfile(photo, examples / folder.name / photo.name)
+    examples, out = examples_folder(options), options.work / "out.csv"
     cache = options.work / "home" / "cache"
     shutil.rmtree(cache, ignore_errors=True)
     ours = [BIN / "gridlens-cli", "classify", "--examples", examples]

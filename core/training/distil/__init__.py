@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from ...chosen import Chosen
 from ...engines.instant import InstantEngine
+from ...errors import GridlensError
 from ...jobs.progress import Progress
+from ...project.edits import MAX_PHOTOS
 from ...project.runs import Kind, Run
 from ...project.snapshot import Snapshot
 from ..contract import Action, Contender, Outcome, Plan, Settings, Task
@@ -25,6 +27,8 @@ class DistilTrainer:
     purpose = "A small, fast network for a drone, taught by a large one."
     icon = "student"
     refits = False
+    caveat = "The student is scored as trained without labels; in use, it also learns from them."
+    pool_limit = MAX_PHOTOS
     actions: Mapping[Kind, Action] = {
         "train": Action("Train"),
         "sweep": Action("Sweep the alphas", "Short runs that show how much each loss term helps"),
@@ -60,6 +64,11 @@ class DistilTrainer:
 
     def contender(self, task: Task, material: Material, progress: Progress) -> Contender:
         """One student learns from the photos without any label, and gets the Instant head."""
+        if task.settings["teacher"] == "resnet12":
+            raise GridlensError(
+                "ResNet-12 learns from the labels that would score its student. Train that run "
+                "instead: it is scored on classes that it has not seen."
+            )
         from . import work
 
         backbone = work.in_classroom(work.blind_backbone, task, progress)

@@ -33,6 +33,8 @@ class EnsembleTrainer:
     purpose = "A small network that learns from what several large ones see."
     icon = "circles-three"
     refits = True
+    caveat = ""
+    pool_limit = 0
     actions: Mapping[Kind, Action] = {
         "train": Action("Train"),
         "study": Action("Run the ablations", "How backbones, blocks, hidden layers and K matter"),
@@ -115,7 +117,7 @@ def _losses(report: Settings) -> Panel:
 
 
 def _maps(report: Settings) -> Panel:
-    caption = "Filled marks are examples. The head has not seen the hollow ones."
+    caption = "Filled marks are examples. Hollow ones are as the model in use predicts."
     return Panel("t-SNE", caption, Maps(**report.get("maps", {})))
 
 

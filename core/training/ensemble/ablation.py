@@ -37,7 +37,7 @@ class Ablation:
         if not self._variants:
             return "This fills in as the variants finish."
         shape = f"{self._report['ways']}-way {self._report['shots']}-shot"
-        return f"The same {self._episodes} {shape} episodes for each, with 95% intervals."
+        return f"On the same {self._episodes} episodes, {shape}, with 95% intervals."
 
     @property
     def panels(self) -> list[Panel]:

@@ -96,6 +96,7 @@ def _train(bench: Bench, hardware: Hardware, task: Task) -> Outcome:
     remember_pace("ensemble head", history.seen, time.monotonic() - began)
     if history.stopped:  # the folds must stop as early, or they would calibrate another model
         recipe = replace(recipe, steps=-(-history.seen // pacing.batch), rate=pacing.rate)
+        report["amounts"] = {"steps": recipe.steps, "rate": recipe.rate}
     voter = head.voter()
     space, scores = _election(bench, recipe, hardware).conclude(
         material, voter, lambda asked: voter.votes(features[asked]), progress

@@ -32,6 +32,8 @@ class EntropyTrainer:
     purpose = "Picks the most telling layers of VGG-16, and classifies by their textures."
     icon = "stack"
     refits = True
+    caveat = ""
+    pool_limit = recipes.SAMPLE
     actions: Mapping[Kind, Action] = {
         "train": Action("Train"),
         "study": Action("Chart the layers", "Each layer's entropy and accuracy, with no model"),

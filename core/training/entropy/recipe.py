@@ -35,7 +35,14 @@ OPTIONS = (
     Option("backbone", "Backbone", "a convolutional timm model"),
     Option("count", "Layers to combine", "how many of the best layers", int, low=1, high=13),
     Option("keep", "Share of maps", "the share of each layer's maps", float, low=0.01, high=1),
-    Option("words", "Visual words", "the size of each codebook; the paper has 100 or 256", int, low=1, high=256),
+    Option(
+        "words",
+        "Visual words",
+        "the size of each codebook; the paper has 100 or 256",
+        int,
+        low=1,
+        high=256,
+    ),
     Option(
         "descriptor",
         "Descriptor",

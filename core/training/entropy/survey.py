@@ -1,6 +1,6 @@
 """Fitting the SVM on any layers and examples, measuring each layer, and choosing among them."""
 
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 
 import numpy as np
 
@@ -77,12 +77,18 @@ class Survey:
         self.rows = eligible[in_turns(material.labels[eligible], SURVEYED)]
         self._ranking = vocabulary.ranking
         backbone = vocabulary.backbone(list(range(len(self._ranking))))
-        self._encoded = Encoded(material, self.rows, backbone, recipe, progress)
+        self._encode = partial(
+            Encoded, material, backbone=backbone, recipe=recipe, progress=progress
+        )
+        self._encoded = self._encode(self.rows)
 
     def measure(self, rows: Ints, labels: Ints) -> tuple[Floats, int]:
         """Each layer's balanced accuracy within these examples, and on how many it rests."""
         within = np.isin(rows, self.rows)
-        rows = np.searchsorted(self.rows, rows[within])
+        if len(rows) < SURVEYED and not within.all():  # an episode from a large set
+            encoded, rows, within = self._encode(rows), np.arange(len(rows)), np.ones_like(within)
+        else:
+            encoded, rows = self._encoded, np.searchsorted(self.rows, rows[within])
         classes, labels = np.unique(labels[within], return_inverse=True)
         if len(classes) < 2 or not (folds := deal_folds(labels, FOLDS)):
             return np.zeros(len(self._ranking), np.float32), 0
@@ -91,7 +97,7 @@ class Survey:
 
         def accuracy(layer: int) -> float:
             votes = [
-                self._encoded.fit([layer], np.delete(rows, f), np.delete(labels, f))[1](rows[f])
+                encoded.fit([layer], np.delete(rows, f), np.delete(labels, f))[1](rows[f])
                 for f in folds
             ]
             return float(np.average(np.concatenate(votes).argmax(axis=1) == truth, weights=weights))

@@ -14,7 +14,7 @@ from .. import voting
 from ..contract import Outcome
 from ..examples import Material
 from .codebooks import Vocabulary
-from .recipe import CROSS_VALIDATION, NAME, Recipe
+from .recipe import CROSS_VALIDATION, NAME, SURVEYED, Recipe
 from .survey import FOLDS, Encoded, Survey
 
 
@@ -45,7 +45,7 @@ class Chain:
             "choose": self.recipe.choose,
             "keep": self.recipe.keep,
             "device": vocabulary.device,
-            "examples": len(labels),
+            "examples": min(len(labels), SURVEYED),
         }
         self.progress.deliver(report)
         if len(self.material.classes) > 1:

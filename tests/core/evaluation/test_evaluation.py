@@ -10,6 +10,7 @@ from gridlens.core.errors import GridlensError
 from gridlens.core.evaluation import similarity_map
 from gridlens.core.evaluation.confusion import Confusion, cross_validate, learner_of
 from gridlens.core.evaluation.episodes import draw_episodes
+from gridlens.core.evaluation.roc import Roc
 from support import clusters
 
 COUNTS = st.lists(st.integers(1, 25), min_size=2, max_size=8)
@@ -101,3 +102,26 @@ def test_a_crowded_map_keeps_the_rare_class(monkeypatch):
     labels = np.array([0] * 50 + [1] * 2 + [-1] * 50)
     chosen = similarity_map.choose_points(np.arange(102), labels)
     assert np.bincount(labels[chosen]).tolist() == [8, 2]
+
+
+@pytest.mark.parametrize("items", [12, 3000])
+def test_roc_areas_match_scikit_learn_also_with_ties(items):
+    chance, actual = np.random.default_rng(0), np.arange(items) % 3
+    chances = (chance.random((items, 4)) + 0.3 * np.eye(4)[actual]).round(2)
+    roc = Roc.of(chances, actual)
+    areas = [metrics.roc_auc_score(actual == c, chances[:, c]) for c in range(3)]
+    assert [each.area for each in roc.curves.values()] == pytest.approx(areas, abs=1e-5)
+    for curve in (*roc.curves.values(), roc.mean):
+        assert np.trapezoid(curve.found, curve.false_alarms) == pytest.approx(curve.area, abs=0.01)
+    assert Roc.of(chances, actual * 0).area is None
+
+
+def test_a_lead_counts_only_beyond_noise():
+    def wrong_on(count):
+        actual = np.arange(100) % 2
+        predicted = np.where(np.arange(100) < count, 1 - actual, actual)
+        return Confusion(("a", "b"), np.arange(100), actual, predicted, actual, None)
+
+    assert wrong_on(5).beats(wrong_on(15))
+    assert not wrong_on(5).beats(wrong_on(7))
+    assert not wrong_on(15).beats(wrong_on(5))

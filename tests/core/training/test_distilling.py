@@ -18,22 +18,9 @@ from gridlens.core.project.store import Project
 from gridlens.core.training import loop
 from gridlens.core.training.distil import planning, pupil, recipe
 from gridlens.resources import sample
-from support import KINDS, QUICK, noise, read_csv
+from support import KINDS, QUICK, noise, read_csv, share_right
 
 FLAGS = [word for name, value in QUICK.items() for word in (f"--{name}", value)]
-
-
-def share_right(rows):
-    return sum(row.label == Path(row.path).parent.name for row in rows) / len(rows)
-
-
-@pytest.fixture
-def new_photos(tmp_path):
-    for kind in KINDS:
-        (folder := tmp_path / "new" / kind).mkdir(parents=True)
-        for seed in range(50, 55):
-            sample.draw(kind, seed).save(folder / f"{seed}.jpg", quality=92)
-    return tmp_path / "new"
 
 
 @pytest.fixture
