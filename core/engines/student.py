@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, fields
 
-from ..arrays import Floats, Ints, unit_length
-from ..features.backbones import OnnxBackbone
+from ..arrays import Floats, unit_length
 from . import calibration
 from .contract import Arrays, Scores
+from .fixed import FixedSpace
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class StudentHead:
 
 
 @dataclass(frozen=True, eq=False)
-class StudentSpace:
+class StudentSpace(FixedSpace):
     """The network's features serve as codes. The last is how strange the photo looks to it."""
 
     head: StudentHead
@@ -36,26 +36,3 @@ class StudentSpace:
 
     def directions(self, codes: Floats) -> Floats:
         return unit_length(codes[:, :-1])
-
-    def fit(self, codes: Floats, labels: Ints) -> StudentHead:
-        """Examples no longer move it; only training again does."""
-        return self.head
-
-    def arrays(self) -> Arrays:
-        return {}
-
-
-@dataclass(frozen=True, eq=False)
-class StudentEngine:
-    name: str
-    backbone: OnnxBackbone
-    head: StudentHead
-    version: int = 1
-    pool_limit: int = 8  # it learns nothing from the pool
-
-    def study(self, pool: Floats) -> StudentSpace:
-        return StudentSpace(self.head)
-
-    def restore(self, arrays: Arrays) -> tuple[StudentSpace, StudentHead]:
-        head = StudentHead(**arrays)
-        return StudentSpace(head), head

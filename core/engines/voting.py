@@ -6,9 +6,9 @@ from typing import Protocol
 import numpy as np
 
 from ..arrays import Floats, Ints, unit_length
-from ..features.backbones import Composite
 from . import calibration
 from .contract import Arrays, Scores
+from .fixed import FixedSpace
 from .ridge_head import DISTANCE_DEVIATIONS
 
 DIRECTIONS = 48
@@ -93,7 +93,7 @@ class VotingHead:
 
 
 @dataclass(frozen=True, eq=False)
-class VotingSpace:
+class VotingSpace(FixedSpace):
     """The heavy part is in `encode`, so that an edit does not repeat it for every photo."""
 
     voter: Voter
@@ -108,28 +108,6 @@ class VotingSpace:
 
     def directions(self, codes: Floats) -> Floats:
         return unit_length(codes[:, len(self.head.sharpness) + 1 :])
-
-    def fit(self, codes: Floats, labels: Ints) -> VotingHead:
-        """Examples no longer move it; only training again does."""
-        return self.head
-
-    def arrays(self) -> Arrays:
-        return {}
-
-
-@dataclass(frozen=True, eq=False)
-class VotingEngine:
-    name: str
-    backbone: Composite
-    space: VotingSpace
-    version: int = 1
-    pool_limit: int = 8  # it learns nothing from the pool
-
-    def study(self, pool: Floats) -> VotingSpace:
-        return self.space
-
-    def restore(self, arrays: Arrays) -> tuple[VotingSpace, VotingHead]:
-        return self.space, VotingHead(**arrays)
 
 
 def _averaging(labels: Ints, count: int) -> Floats:

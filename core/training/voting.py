@@ -11,7 +11,8 @@ from safetensors.numpy import load, save
 from ..arrays import Floats, Ints
 from ..chosen import Chosen
 from ..engines.contract import Scores
-from ..engines.voting import Likeness, Voter, VotingEngine, VotingHead, VotingSpace
+from ..engines.fixed import FixedEngine
+from ..engines.voting import Likeness, Voter, VotingHead, VotingSpace
 from ..errors import GridlensError
 from ..evaluation.confusion import Confusion, deal_folds, wilson_interval
 from ..features.backbones import Composite
@@ -128,13 +129,14 @@ def examples_done(runs: Sequence[Run], engine: str, setting: str, value: object)
 
 def outcome(
     material: Material,
-    engine: VotingEngine,
+    backbone: Composite,
+    space: VotingSpace,
     own: tuple[Settings, Mapping[str, Any]],
     report: dict[str, Any],
     progress: Progress,
 ) -> Outcome:
     """`own` is what else the trainer needs to restore it: plain facts, and arrays."""
-    snapshot, space = material.snapshot, engine.space
+    snapshot = material.snapshot
     class_ids = np.array([snapshot.classes[each].id for each in material.classes])
     lists = class_ids, snapshot.items.hash_numbers[material.items], class_ids[material.labels]
     arrays = {
@@ -150,7 +152,7 @@ def outcome(
         "data_version": snapshot.data_version,
         "examples": len(material.labels),
         "fixed_head": True,
-        "model": costs(engine.backbone, progress, space.encode, len(model)),
+        "model": costs(backbone, progress, space.encode, len(model)),
     }
     return Outcome(report | facts, model)
 
@@ -166,7 +168,7 @@ def restore(
     backbone, voter = rebuild(json.loads(arrays["facts"].tobytes()), arrays)
     likeness = Likeness(*(arrays[each.name] for each in fields(Likeness)))
     space = VotingSpace(voter, likeness, arrays["axes"], VotingHead(arrays["sharpness"]))
-    engine = VotingEngine(name, backbone, space)
+    engine = FixedEngine(name, backbone, space)
     return Chosen(engine, run_id, space.head, *(stored[each] for each in _LISTS))
 
 

@@ -191,9 +191,8 @@ def layers(options):
         ],
     )
     medians = np.array(Profile(vocabulary.network, rows).to_dict()["layer_entropy"])[:, 1]
-    print(
-        f"Layer entropy differs by at most {np.abs(medians / np.median(expected, 0)[0] - 1).max():.2%}\n"
-    )
+    drift = np.abs(medians / np.median(expected, axis=0)[0] - 1).max()
+    print(f"Layer entropy differs by at most {drift:.2%}\n")
 
 
 def plain_codes(material):

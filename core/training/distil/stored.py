@@ -8,8 +8,9 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from ...chosen import Chosen
+from ...engines.fixed import FixedEngine
 from ...engines.instant import InstantEngine
-from ...engines.student import StudentEngine, StudentHead
+from ...engines.student import StudentHead, StudentSpace
 from ...features.backbones import OnnxBackbone
 
 NAME = "distil"
@@ -38,4 +39,4 @@ def load_student(data: bytes, run_id: int) -> Chosen:
     if not arrays:  # a backbone: its head refits on every edit, as Instant's does
         return Chosen(InstantEngine(NAME, backbone=backbone), run_id, None, *lists)
     head = StudentHead(**arrays)
-    return Chosen(StudentEngine(NAME, backbone, head), run_id, head, *lists)
+    return Chosen(FixedEngine(NAME, backbone, StudentSpace(head)), run_id, head, *lists)

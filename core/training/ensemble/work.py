@@ -8,7 +8,6 @@ import numpy as np
 
 from ...arrays import Floats, Ints, unit_length
 from ...engines.voters import ConvolutionalVoter
-from ...engines.voting import VotingEngine
 from ...errors import Cancelled
 from ...evaluation.similarity_map import lay_out
 from ...features.library import network_named
@@ -22,7 +21,7 @@ from ..hardware import Hardware, with_hardware
 from ..loop import History
 from ..pace import remember_pace
 from .head import train_head
-from .recipe import NAME, Recipe, check_block
+from .recipe import Recipe, check_block
 
 _FOLDS = 3
 _MAPPED_EXAMPLES, _LEAST_MAPPED = 300, 100
@@ -110,8 +109,7 @@ def _train(bench: Bench, hardware: Hardware, task: Task) -> Outcome:
         for name in ("weights", "offsets")
         for n, array in enumerate(getattr(voter, name))
     }
-    engine = VotingEngine(NAME, bench.backbone, space)
-    outcome = voting.outcome(material, engine, (facts, arrays), report, progress)
+    outcome = voting.outcome(material, bench.backbone, space, (facts, arrays), report, progress)
     return outcome._replace(stopped=history.stopped)
 
 

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Ints
-from ...engines.voting import VotingEngine
 from ...features.layered import Vlad
 from ...jobs.progress import Progress
 from .. import voting
 from ..contract import Outcome
 from ..examples import Material
 from .codebooks import Vocabulary
-from .recipe import CROSS_VALIDATION, NAME, SURVEYED, Recipe
+from .recipe import CROSS_VALIDATION, SURVEYED, Recipe
 from .survey import FOLDS, Encoded, Survey
 
 
@@ -75,8 +74,9 @@ class Chain:
         election = voting.Election(fit, encoded.looks(chosen), FOLDS)
         space, scores = election.conclude(material, voter, ballot, progress)
         own = _facts(backbone), _arrays(backbone) | vars(voter)
-        engine = VotingEngine(NAME, backbone, space)
-        outcome = voting.outcome(material, engine, own, report | {"scores": scores}, progress)
+        outcome = voting.outcome(
+            material, backbone, space, own, report | {"scores": scores}, progress
+        )
         unlabelled_choice = self.layers(self.rows[:0], material.labels[:0])
         return outcome, voting.Election(fit, encoded.looks(unlabelled_choice), FOLDS)
 
