@@ -12,8 +12,9 @@ from ..arrays import Ints
 from ..engines.contract import Model
 from ..features.backbones import OnnxBackbone
 from ..features.pipeline import LEAST_SIDE
+from ..features.unsigned import make_unsigned
 from ..predictions import CONFIDENT_FROM, Status, statuses
-from .graphs import make_unsigned, prepend, strip_provenance
+from .graphs import prepend, strip_provenance
 from .model_reading import FORMAT, OUTPUTS
 from .tracing import Traced, emit, with_traced_arrays
 

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+import onnx
 import torch
 
 from ..arrays import Floats
@@ -18,6 +20,7 @@ from .backbones import Backbone
 from .cpu import CpuRuntime
 from .network import FeatureNetwork
 from .runtime import CPU_PRECISIONS, is_faithful, prepared_paths, probe_pixels
+from .unsigned import make_unsigned
 
 
 def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
@@ -33,21 +36,22 @@ def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
         del network
         weights.clear()  # the quantiser needs the room
         gc.collect()
-        for precision, path in paths.items():
-            if precision == "fp32":
-                break
-            quantize_dynamic(
-                paths["fp32"],
-                path,
-                op_types_to_quantize=["MatMul"],
-                per_channel=True,
-                reduce_range=precision == "int7",  # full-range sums saturate without VNNI
-                weight_type=QuantType.QInt8,
-            )
-            if is_faithful(CpuRuntime(backbone, path, precision).embed(probes), exact):
-                break
+        quantize_dynamic(
+            paths["fp32"],
+            paths["int8"],
+            op_types_to_quantize=["MatMul"],
+            per_channel=True,
+            weight_type=QuantType.QInt8,
+        )
+        make_unsigned(unsigned := onnx.load(paths["int8"]))
+        onnx.save(unsigned, paths["uint8"])
+        del unsigned
+        signed, sure = (CpuRuntime(backbone, paths[p], p).embed(probes) for p in ("int8", "uint8"))
+        # Signed sums are faster, but saturate without VNNI. An export would then disagree too.
+        precision = "int8" if np.allclose(signed, sure, atol=1e-3) else "uint8"
+        precision = precision if is_faithful(sure, exact) else "fp32"
         with replacing(prepared_paths(backbone)[precision]) as scratch:
-            shutil.copyfile(path, scratch)
+            shutil.copyfile(paths[precision], scratch)
     return precision
 
 

@@ -216,7 +216,7 @@ def field(options, student="mobilenet", sets="*"):
 
 
 def conv4(options):
-    field(options, "conv4", ("insulator-closeups", "solar-panels", "steel-surfaces"))
+    field(options, "conv4", ("insulator-closeups",))
 
 
 def sweep(options):

@@ -44,7 +44,7 @@ def test_the_manuals_lines_give_the_apps_predictions(flight, tmp_path, monkeypat
     for row in rows:
         assert names["classify"](row.path) == (
             row.label,
-            pytest.approx(row.confidence, abs=0.02),  # int8 sums saturate in the app on older CPUs
+            pytest.approx(row.confidence, abs=2e-3),
             row.status,
         )
     assert {"confident", "unknown"} <= {row.status for row in rows}

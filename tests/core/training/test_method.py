@@ -58,7 +58,7 @@ def test_the_backbones_map_plays_down_what_varies_within_classes():
 
 
 def test_the_papers_rate_is_halved_after_60_of_100_epochs():
-    schedule = Schedule(100 * 640, 64, 0.025, 0, paper=True)
+    schedule = Schedule(100 * 640, 64, 0.025, 0).with_sgd()
     assert [schedule.rate_at(epoch * 640, 64) for epoch in (0, 59, 60, 99)] == [
         0.025,
         0.025,
