@@ -61,6 +61,8 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
     def __getitem__(self, key: Any) -> "Traced":
         if isinstance(key, Traced):
             return Traced(self.value[key.value], "Gather", self, key)
+        if isinstance(key, slice):
+            return self[Traced(np.arange(len(self), dtype=np.int64)[key])]
         # Shapes are fixed, at one photo, so any slice is a list of positions.
         positions = np.arange(self.value.size, dtype=np.int64).reshape(self.value.shape)
         if np.array_equal((taken := positions[key]).ravel(), positions.ravel()):

@@ -13,13 +13,19 @@ from .entropy import image_entropy, kept_count, map_statistics, top_maps
 
 SAMPLED_POSITIONS, SAMPLED_MAPS = 48, 16
 _LARGEST_FLATTENED = 28
+_AT_ONCE = 784  # descriptors, whose distances stay in the processor's cache
 
 
 def aggregate(descriptors: Floats, words: Floats) -> Floats:
     """VLAD: each word sums its descriptors' residuals. Unit length a word, then overall."""
-    nearest = (descriptors @ words.T - np.vecdot(words, words) / 2).argmax(axis=1)
-    members = (nearest[:, None] == np.arange(len(words))).astype(np.float32)
-    residuals = members.T @ descriptors - members.sum(axis=0)[:, None] * words
+    halves, numbers = np.vecdot(words, words) / 2, np.arange(len(words))
+    sums, counts = np.zeros_like(words), np.zeros(len(words), np.float32)
+    for start in range(0, len(descriptors), _AT_ONCE):
+        some = descriptors[start : start + _AT_ONCE]
+        nearest = (some @ words.T - halves).argmax(axis=1)
+        members = (nearest[:, None] == numbers).astype(np.float32)
+        sums, counts = sums + members.T @ some, counts + members.sum(axis=0)
+    residuals = sums - counts[:, None] * words
     return unit_length(unit_length(residuals).reshape(-1))
 
 
