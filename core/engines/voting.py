@@ -9,11 +9,11 @@ from ..arrays import Floats, Ints, unit_length
 from . import calibration
 from .contract import Arrays, Scores
 from .fixed import FixedSpace
+from .ridge_head import DISTANCE_DEVIATIONS
 
 DIRECTIONS = 48
 _USUAL_SPREAD = 0.1  # held-out votes are scaled to this, which starts the calibration cautiously
 _SHARPNESS_DOUBT = 0.5
-_DISTANCE_DEVIATIONS = 3
 _UNTESTED_LEAD = 1.5  # in log odds, which is short of confident
 
 
@@ -50,7 +50,7 @@ class Likeness:
     def familiarity(self, standard: Floats) -> Floats:
         squared = np.vecdot(standard, standard)[:, None] - 2 * (standard @ self.means.T)
         nearest = ((squared + np.vecdot(self.means, self.means)) / self.reaches).min(axis=1)
-        margin: Floats = _DISTANCE_DEVIATIONS - np.log(np.maximum(nearest, 1e-6)) / self.spread
+        margin: Floats = DISTANCE_DEVIATIONS - np.log(np.maximum(nearest, 1e-6)) / self.spread
         return margin
 
     def axes(self, looks: Floats) -> Floats:

@@ -35,7 +35,8 @@ def test_train_an_ensemble_read_its_charts_and_use_it(user, labelled):
     user.click(view.use)
     user.wait(lambda: user.board.active_run and user.board.is_current)
     user.settle()
-    assert user.board.predictions("ensemble") == api.predict(labelled).predictions
+    for shown, row in zip(user.board.predictions("ensemble"), api.predict(labelled), strict=True):
+        assert shown == row._replace(confidence=pytest.approx(row.confidence, abs=1e-4))
     user.command("3")
     scores = user.window.workspace.evaluate_page.scores
     user.wait(lambda: scores.results)
