@@ -47,14 +47,12 @@ class Labelled:
         names: list[str],
         progress: Progress,
     ) -> "Labelled":
-        """Refuses to lose a class, whose photos would then be filed under the others."""
         pool = build_pool(engine, store, hashes)
         if pool is None:
             raise GridlensError("None of the photos could be read. Relink them, or try again.")
         rows = pool.rows_of(hashes)
         examples = Examples.among(rows, labels)
-        if len(lost := np.setdiff1d(labels[labels != UNLABELLED], examples.classes)):
-            raise no_usable_example(names[lost[0]])
+        refuse_lost_class(labels, examples.classes, names)
         tell_if_disputed(rows, labels, examples, progress)
         return cls(engine, pool, examples, tuple(names[each] for each in examples.classes))
 
@@ -76,6 +74,12 @@ def tell_if_disputed(rows: Ints, labels: Ints, examples: Examples, progress: Pro
             f"{disputed:,} labelled files are not used as examples, "
             "because identical files have different labels."
         )
+
+
+def refuse_lost_class(labels: Ints, kept: Ints, names: Sequence[str]) -> None:
+    """Its photos would be filed under the other classes."""
+    if len(lost := np.setdiff1d(labels[labels != UNLABELLED], kept)):
+        raise no_usable_example(names[lost[0]])
 
 
 def no_usable_example(name: str) -> GridlensError:
@@ -163,8 +167,7 @@ def analyse_project(
     return with_runtime(backbone, work, progress)
 
 
-def with_two_classes(project: Project) -> Snapshot:
-    snapshot = project.snapshot()
+def with_two_classes(snapshot: Snapshot) -> Snapshot:
     if (count := int(np.count_nonzero(snapshot.counts))) < 2:
         raise too_few_classes(count)
     return snapshot

@@ -49,7 +49,7 @@ def export_model(project: Project, chosen: Chosen, path: Path, progress: Progres
     from .exchange.model_writing import model_file
 
     check_target(path, SUFFIX)
-    snapshot = project.snapshot() if chosen.head else with_two_classes(project)
+    snapshot = project.snapshot() if chosen.head else with_two_classes(project.snapshot())
     photos = {photo.hash: photo for photo in snapshot.items.photos}
     sample = [photos[each] for each in sorted(photos)[:CHECKED_PHOTOS]]
     only = {photo.hash for photo in sample} if chosen.head else None

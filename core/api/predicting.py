@@ -83,7 +83,7 @@ def predict(
         return _predict_exported(Path(project), photos, progress)
     with Project(Path(project), edit=False) as opened:
         chosen = running.chosen_model(opened)
-        snapshot = opened.snapshot() if chosen.head else with_two_classes(opened)
+        snapshot = opened.snapshot() if chosen.head else with_two_classes(opened.snapshot())
         running.tell_if_stale(opened, chosen, progress)
         engine, wanted, labels = chosen.engine, list(snapshot.items.photos), snapshot.label_names
         if photos is None:

@@ -37,7 +37,7 @@ def train(
             return current_model(opened, opened.snapshot(), chosen, store, progress)
         if given := [name for name, value in settings.items() if value is not None]:
             raise GridlensError(f"The {engine} engine has no setting “{given[0]}”.")
-        snapshot = with_two_classes(opened)
+        snapshot = with_two_classes(opened.snapshot())
         store, skipped = analyse_project(opened, engine_named(engine).backbone, progress)
         for path, reason in skipped:
             progress.notice(f"skipped {path}: {reason}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, in_turns
 from ..project.snapshot import UNLABELLED, Snapshot
 
 MAX_POINTS = 1500
@@ -60,9 +60,8 @@ class SimilarityMap:
 def choose_points(rows: Ints, labels: Ints) -> Ints:
     """The items to draw: examples first, taking turns by class, then a fair draw of the rest."""
     items = np.random.default_rng(0).permutation(np.flatnonzero(rows >= 0))
-    items = items[np.argsort(labels[items], kind="stable")]
-    turn = np.arange(len(items)) - np.searchsorted(labels[items], labels[items])
-    return np.sort(items[np.lexsort((turn, labels[items] < 0))][:MAX_POINTS])
+    items = items[in_turns(labels[items])]
+    return np.sort(items[np.argsort(labels[items] < 0, kind="stable")][:MAX_POINTS])
 
 
 def lay_out(directions: Floats) -> Floats:

@@ -71,16 +71,16 @@ class FeatureStore:
         halves = np.frombuffer(b"".join(s[each] for each in kept for s in found), np.float16)
         return kept, halves.reshape(-1, self.backbone.feature_count).astype(np.float32)
 
-    def load_segment(self, number: int, hashes: Sequence[str]) -> Halves:
-        """For features too large to hold all at once. Every photo must have them."""
+    def load_segment(self, number: int, hashes: Sequence[str], first: int = 0) -> Halves:
+        """Columns from `first`, of features too large to hold at once. All must have them."""
         key, width, _ = self.segments[number]
-        rows = np.empty((len(hashes), width), np.float16)
+        rows = np.empty((len(hashes), width - first), np.float16)
         for start in range(0, len(hashes), _SEGMENT_CHUNK):
             found = _fetch(key, some := hashes[start : start + _SEGMENT_CHUNK])
             if len(found) < len(set(some)):
                 raise GridlensError("Features vanished from the cache while in use. Try again.")
             for row, each in enumerate(some, start):
-                rows[row] = np.frombuffer(found[each], np.float16)
+                rows[row] = np.frombuffer(found[each], np.float16)[first:]
         return rows
 
     def entries(self, hashes: Iterable[str], features: Floats, suffix: str = "") -> list[Entry]:

@@ -28,22 +28,30 @@ class Progress:
 SILENT = Progress()
 
 
-class Share(Progress):
+class Relay(Progress):
+    """Passes notices on, and keeps inner steps from crowding out the progress around them."""
+
+    def __init__(self, whole: Progress) -> None:
+        self._whole = whole
+
+    def notice(self, message: str) -> None:
+        self._whole.notice(message)
+
+
+class Share(Relay):
     """Shows a piece of work as one of `count` parts of `step`. Stop reaches it if `stoppable`."""
 
     def __init__(
         self, whole: Progress, step: str, number: int, count: int, stoppable: bool = False
     ) -> None:
-        self._whole, self._step, self._stoppable = whole, step, stoppable
+        super().__init__(whole)
+        self._step, self._stoppable = step, stoppable
         self._number, self._count = number, count
 
     def update(self, step: str, done: int = 0, total: int = 0) -> None:
         within = 1000 * done // max(total, 1)
         self._whole.update(self._step, 1000 * self._number + within, 1000 * self._count)
         self.stopping = self._stoppable and self._whole.stopping
-
-    def notice(self, message: str) -> None:
-        self._whole.notice(message)
 
 
 def usable_cores() -> int:

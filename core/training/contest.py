@@ -10,7 +10,7 @@ from ..engines import engine_named
 from ..errors import Cancelled, GridlensError, counted
 from ..evaluation.confusion import cross_validate, deal_folds, too_few_to_score
 from ..evaluation.episodes import check_shots, score_episodes, supports_shots
-from ..jobs.progress import Progress
+from ..jobs.progress import Progress, Relay
 from ..project.snapshot import Snapshot
 from . import TRAINERS, running
 from .comparison import Comparison, Evaluation, engine_title
@@ -111,12 +111,10 @@ def compare(
     return result
 
 
-class _Named(Progress):
+class _Named(Relay):
     def __init__(self, whole: Progress, name: str) -> None:
-        self._whole, self._name = whole, name
+        super().__init__(whole)
+        self._name = name
 
     def update(self, step: str, done: int = 0, total: int = 0) -> None:
         self._whole.update(f"{self._name}: {step[0].lower()}{step[1:]}", done, total)
-
-    def notice(self, message: str) -> None:
-        self._whole.notice(message)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Ints
-from ..classifying import catch_up, no_usable_example, tell_if_disputed, with_reduced_copy
+from ..classifying import catch_up, refuse_lost_class, tell_if_disputed, with_reduced_copy
 from ..errors import counted
 from ..features.backbones import AnyBackbone
 from ..features.device import with_runtime
@@ -36,15 +36,13 @@ class Material:
 
     @classmethod
     def of(cls, project: Project, progress: Progress) -> "Material":
-        """Refuses to lose a class, whose photos would then be filed under the others."""
         snapshot = project.snapshot()
         wanted = {snapshot.items.hashes[row] for row in snapshot.example_rows}
         usable = sorted(_readable(project, snapshot, wanted, progress))
         positions = {digest: row for row, digest in enumerate(usable)}
         rows = np.array([positions.get(each, -1) for each in snapshot.items.hashes], np.int64)
         examples = Examples.among(rows, snapshot.labels)
-        if len(lost := np.setdiff1d(np.flatnonzero(snapshot.counts), examples.classes)):
-            raise no_usable_example(snapshot.classes[lost[0]].name)
+        refuse_lost_class(snapshot.labels, examples.classes, snapshot.class_names)
         unread = wanted - positions.keys()
         gone = (photo for photo in snapshot.items.photos if photo.hash in unread)
         skipped = [Skipped(Path(each.path), each.problem() or "unreadable") for each in gone]
@@ -84,13 +82,6 @@ class Material:
 
         wanted = set(hashes)
         return with_runtime(backbone, work, progress)
-
-
-def in_turns(labels: Ints, most: int) -> Ints:
-    """Up to `most` rows, taken from each class in turn."""
-    order = np.argsort(labels, kind="stable")
-    turn = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
-    return np.sort(order[np.argsort(turn, kind="stable")][:most])
 
 
 def _readable(

@@ -10,14 +10,14 @@ from safetensors.numpy import load, save
 
 from ..arrays import Floats, Ints
 from ..chosen import Chosen
+from ..classifying import with_two_classes
 from ..engines.contract import Scores
 from ..engines.fixed import FixedEngine
 from ..engines.voting import Likeness, Voter, VotingHead, VotingSpace
 from ..errors import GridlensError
 from ..evaluation.confusion import Confusion, deal_folds, wilson_interval
 from ..features.backbones import Composite
-from ..jobs.progress import Progress, Share
-from ..predictions import too_few_classes
+from ..jobs.progress import Progress, Relay, Share
 from ..project.runs import Run
 from ..project.snapshot import Snapshot
 from .contract import Contender, Outcome, Settings
@@ -52,7 +52,7 @@ class Election:
         return np.concatenate([np.empty(0, np.int64), *folds]), np.concatenate(votes)
 
     def contender(self, costs: Settings, progress: Progress) -> Contender:
-        quiet = _Quiet(progress)
+        quiet = Relay(progress)
 
         def learn(rows: Ints, labels: Ints, queries: Ints) -> Scores:
             ballot, likeness = self.fit(rows, labels, quiet), Likeness.fit(self.looks[rows], labels)
@@ -87,16 +87,6 @@ class Election:
         return VotingSpace(voter, likeness, likeness.axes(self.looks), head), scores
 
 
-class _Quiet(Progress):
-    """Inner fits would crowd out the progress of the folds and episodes around them."""
-
-    def __init__(self, whole: Progress) -> None:
-        self._whole = whole
-
-    def notice(self, message: str) -> None:
-        self._whole.notice(message)
-
-
 def _enough(folds: list[Ints], labels: Ints) -> list[Ints]:
     """A large set needs only the first few, as long as they hold every class that can be tested."""
     testable = np.count_nonzero(np.bincount(labels) > 1)
@@ -114,8 +104,7 @@ def _head(tested: Ints, votes: Floats, labels: Ints, own: Callable[[], Floats]) 
 
 
 def check_examples(snapshot: Snapshot, most: int) -> int:
-    if (classes := int(np.count_nonzero(snapshot.counts))) < 2:
-        raise too_few_classes(classes)
+    with_two_classes(snapshot)
     if len(snapshot.example_rows) > most:
         raise GridlensError(f"That is over this engine's limit of {most:,} examples. Use Instant.")
     return len(snapshot.example_rows)

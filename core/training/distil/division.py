@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Bools, Ints
+from ...arrays import Bools, Ints, in_turns, places
 from ...errors import GridlensError, counted
 from ...predictions import Examples
 from ...project.edits import class_named
@@ -82,7 +82,7 @@ def _by_photo(rows: Ints, labels: Ints, most: int, share: float) -> Division:
             )
     rest = np.delete(np.arange(len(rows)), held)
     examples = rest[labelled[rest]]
-    examples = examples[class_by_class(labels[rows[examples]])]
+    examples = examples[in_turns(labels[rows[examples]])]
     train = np.append(examples, rest[~labelled[rest]])[:most]
     return Division(rows[train], rows[held], rows[:0], labels, by_labels)
 
@@ -114,7 +114,7 @@ def _by_class(snapshot: Snapshot, rows: Ints, labels: Ints, settings: Settings) 
     if min(len(np.unique(labels[rows[each]])) for each in (train, validation, test)) < 2:
         raise GridlensError("Training, validation and test each need at least 2 classes.")
     judged = places(labels[rows])[0] < JUDGED_PER_CLASS
-    kept = rows[train][class_by_class(labels[rows[train]])][: settings["photos"]]
+    kept = rows[train][in_turns(labels[rows[train]])][: settings["photos"]]
     return Division(kept, rows[validation & judged], rows[test & judged], labels, by_labels=True)
 
 
@@ -126,16 +126,3 @@ def _named(snapshot: Snapshot, names: list[str], large: list[int]) -> list[int]:
             raise GridlensError(f"There is no class “{name}” with {LEAST_EXAMPLES} examples.")
         found.append(snapshot.classes.index(match))
     return found
-
-
-def class_by_class(labels: Ints) -> Ints:
-    """An order that takes one of each class in turn, so that any first part holds them all."""
-    return np.argsort(places(labels)[0], kind="stable")
-
-
-def places(labels: Ints) -> tuple[Ints, Ints]:
-    """For each entry: how many of its class come before it, and how many there are."""
-    _, dense, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    rank = np.empty(len(labels), np.int64)
-    rank[np.argsort(dense, kind="stable")] = np.arange(len(labels))
-    return rank - (np.cumsum(counts) - counts)[dense], counts[dense]

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...arrays import Floats, Ints
+from ...arrays import Floats, Ints, in_turns
 from ...errors import WeightsError
 from ...features.backbones import MOBILENET
 from ...features.weights import load_weights
@@ -18,7 +18,6 @@ from ..hardware import Hardware
 from ..loop import History, Loop, Mark, Schedule
 from ..pace import remember_pace
 from . import judging
-from .division import class_by_class
 from .lesson import Lesson
 from .losses import class_loss, global_loss, local_loss
 from .networks import Conv4, MobileStudent
@@ -94,7 +93,7 @@ class Classroom:
         rows = np.random.default_rng(self.recipe.seed).permutation(lesson.train)
         rows = rows[np.argsort(lesson.labels[rows] == UNLABELLED, kind="stable")]
         classes = lesson.answers[rows].argmax(axis=1) if lesson.is_field else lesson.labels[rows]
-        return rows[class_by_class(classes)[:most]]
+        return rows[in_turns(classes)[:most]]
 
     def features(self, pupil: Pupil, rows: Ints) -> Floats:
         return self.hardware.read(pupil.network, self.lesson.pixels, rows)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...classifying import catch_up, no_usable_example, with_reduced_copy
+from ...classifying import catch_up, refuse_lost_class, with_reduced_copy
 from ...errors import counted
 from ...features.backbones import DINOV2_SMALL
 from ...features.device import with_runtime
@@ -74,8 +74,7 @@ def _draft(
     hashes = [snapshot.items.hashes[row] for row in rows]
     classes = np.unique(division.labels[examples])
     if recipe.use == FIELD:
-        if len(lost := np.setdiff1d(np.flatnonzero(snapshot.counts), classes)):
-            raise no_usable_example(snapshot.classes[lost[0]].name)
+        refuse_lost_class(snapshot.labels, classes, snapshot.class_names)
         shown = np.where(np.isin(rows, examples), division.labels[rows], UNLABELLED)
         teacher = instant_teacher(store, hashes, shown, snapshot, progress)
     else:

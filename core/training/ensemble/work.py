@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats, Ints, unit_length
+from ...arrays import Floats, Ints, in_turns, unit_length
 from ...engines.voters import ConvolutionalVoter
 from ...errors import Cancelled
 from ...evaluation.similarity_map import lay_out
@@ -16,7 +16,7 @@ from ...features.pooled import Pooled
 from ...jobs.progress import Progress
 from .. import voting
 from ..contract import Contender, Outcome, Task
-from ..examples import Material, in_turns
+from ..examples import Material
 from ..hardware import Hardware, with_hardware
 from ..loop import History
 from ..pace import remember_pace
@@ -120,7 +120,7 @@ def _election(bench: Bench, recipe: Recipe, hardware: Hardware) -> voting.Electi
 def _maps(bench: Bench, voter: ConvolutionalVoter) -> dict[str, Any]:
     """t-SNE of the examples and, where they are few, of photos that the head has not seen."""
     material, progress = bench.material, bench.progress
-    rows = in_turns(material.labels, _MAPPED_EXAMPLES)
+    rows = np.sort(in_turns(material.labels)[:_MAPPED_EXAMPLES])
     others = material.sample(max(_LEAST_MAPPED - len(rows), 0), progress, unlabelled=True)
     features = np.vstack([bench.features[rows], bench.features_of(others)])
     items = material.snapshot.items

@@ -74,7 +74,7 @@ class EntropyTrainer:
             chain = work.Chain(Material.of(project, progress), Recipe(**task.settings), progress)
             if task.kind == "study":
                 return Outcome(chain.chart(), None)
-            return chain.train(chain.chart() if task.recorded else {})[0]
+            return chain.train(chain.chart() if task.recorded else {})
 
     def display(self, kind: Kind, settings: Settings, report: Settings) -> Display:
         verdict = LayerChart(report).verdict if "profile" in report else ""
@@ -89,8 +89,8 @@ class EntropyTrainer:
     def contender(self, task: Task, material: Material, progress: Progress) -> Contender:
         from . import work
 
-        outcome, election = work.Chain(material, Recipe(**task.settings), progress).train({})
-        return election.contender(outcome.report["model"], progress)
+        chain = work.Chain(material, Recipe(**task.settings), progress)
+        return chain.election(chain.unmeasured).contender(chain.train({}).report["model"], progress)
 
 
 def _rebuild(facts: Settings, arrays: Mapping[str, Any]) -> tuple[Vlad, LinearVoter]:

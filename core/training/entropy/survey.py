@@ -4,12 +4,12 @@ from functools import lru_cache, partial, reduce
 
 import numpy as np
 
-from ...arrays import Floats, Halves, Ints
+from ...arrays import Floats, Halves, Ints, in_turns
 from ...engines.voters import LinearVoter
 from ...evaluation.confusion import deal_folds
 from ...features.layered import Vlad
 from ...jobs.progress import Progress
-from ..examples import Material, in_turns
+from ..examples import Material
 from ..voting import Ballot
 from . import svm
 from .codebooks import Vocabulary
@@ -52,7 +52,9 @@ class Encoded:
         return LinearVoter(np.concatenate(weights), offsets - offsets.mean(), np.flatnonzero(plain))
 
     def looks(self, layers: list[int]) -> Floats:
-        return np.hstack([self._parts(layer)[1].astype(np.float32) for layer in layers])
+        books = (self._books[layer] for layer in layers)
+        parts = [self._store.load_segment(n, self._hashes, book.words.size) for n, book in books]
+        return np.hstack(parts, dtype=np.float32)
 
     def _mean_products(self, layers: tuple[int, ...]) -> Floats:
         return reduce(np.add, map(self._gram, layers)) / np.float32(len(layers))
@@ -74,7 +76,7 @@ class Survey:
     ) -> None:
         largest = np.argsort(-np.bincount(material.labels), kind="stable")[:_SURVEYED_CLASSES]
         eligible = np.flatnonzero(np.isin(material.labels, largest))
-        self.rows = eligible[in_turns(material.labels[eligible], SURVEYED)]
+        self.rows = np.sort(eligible[in_turns(material.labels[eligible])][:SURVEYED])
         self._ranking = vocabulary.ranking
         backbone = vocabulary.backbone(list(range(len(self._ranking))))
         self._encode = partial(

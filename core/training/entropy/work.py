@@ -1,12 +1,13 @@
 """A whole run or study of the layer entropy engine, from the examples to the report."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ...arrays import Ints
+from ...arrays import Floats, Ints
 from ...features.layered import Vlad
 from ...jobs.progress import Progress
 from .. import voting
@@ -29,12 +30,35 @@ class Chain:
     def survey(self) -> Survey:
         return Survey(self.material, self.vocabulary, self.recipe, self.progress)
 
-    def layers(self, rows: Ints, labels: Ints) -> list[int]:
-        """Only these rows have a say."""
-        if self.recipe.choose == CROSS_VALIDATION and len(rows):
-            return self.survey.best(self.survey.measure(rows, labels)[0], self.recipe.count)
-        by_rule: list[int] = self.vocabulary.ranking[: self.recipe.count].tolist()
-        return self.vocabulary.by_hand or sorted(by_rule)
+    @cached_property
+    def measured(self) -> tuple[Floats, int]:
+        return self.survey.measure(self.rows, self.material.labels)
+
+    @cached_property
+    def unmeasured(self) -> list[int]:
+        """The layers that are chosen without a look at any label."""
+        return self.vocabulary.by_hand or sorted(
+            self.vocabulary.ranking[: self.recipe.count].tolist()
+        )
+
+    @cached_property
+    def chosen(self) -> list[int]:
+        return self._layers(lambda: self.measured)
+
+    @cached_property
+    def encoded(self) -> Encoded:
+        # A fold may prefer any layer, so then every example is encoded at all of them.
+        every = list(range(len(self.vocabulary.network.layers)))
+        wanted = every if self.recipe.choose == CROSS_VALIDATION else self.unmeasured
+        backbone = self.vocabulary.backbone(wanted)
+        return Encoded(self.material, self.rows, backbone, self.recipe, self.progress)
+
+    def election(self, looking_at: list[int]) -> voting.Election:
+        def fit(rows: Ints, labels: Ints, _: Progress) -> voting.Ballot:
+            layers = self._layers(lambda: self.survey.measure(rows, labels))
+            return self.encoded.fit(layers, rows, labels)[1]
+
+        return voting.Election(fit, self.encoded.looks(looking_at), FOLDS)
 
     def chart(self) -> dict[str, Any]:
         vocabulary, labels = self.vocabulary, self.material.labels
@@ -49,36 +73,26 @@ class Chain:
         self.progress.deliver(report)
         if len(self.material.classes) > 1:
             self.progress.update("Measuring each layer")
-            accuracies, items = self.survey.measure(self.rows, labels)
+            accuracies, items = self.measured
             report["accuracy"] = {"items": items, "values": accuracies.tolist()}
-        report["chosen"] = self.layers(self.rows, labels)
+        report["chosen"] = self.chosen
         self.progress.deliver(report)
         return report
 
-    def train(self, report: dict[str, Any]) -> tuple[Outcome, voting.Election]:
+    def train(self, report: dict[str, Any]) -> Outcome:
         material, progress = self.material, self.progress
-        chosen = self.layers(self.rows, material.labels)
-        # A fold may prefer any layer, so then every example is encoded at all of them.
-        every = self.recipe.choose == CROSS_VALIDATION
-        wanted = list(range(len(self.vocabulary.network.layers))) if every else chosen
-        encoded = Encoded(
-            material, self.rows, self.vocabulary.backbone(wanted), self.recipe, progress
-        )
-
-        def fit(rows: Ints, labels: Ints, _: Progress) -> voting.Ballot:
-            return encoded.fit(self.layers(rows, labels), rows, labels)[1]
-
+        chosen, encoded = self.chosen, self.encoded
         progress.update("Fitting the SVM")
         coefficients, ballot = encoded.fit(chosen, self.rows, material.labels)
         voter, backbone = encoded.voter(chosen, coefficients), self.vocabulary.backbone(chosen)
-        election = voting.Election(fit, encoded.looks(chosen), FOLDS)
-        space, scores = election.conclude(material, voter, ballot, progress)
+        space, scores = self.election(chosen).conclude(material, voter, ballot, progress)
         own = _facts(backbone), _arrays(backbone) | vars(voter)
-        outcome = voting.outcome(
-            material, backbone, space, own, report | {"scores": scores}, progress
-        )
-        unlabelled_choice = self.layers(self.rows[:0], material.labels[:0])
-        return outcome, voting.Election(fit, encoded.looks(unlabelled_choice), FOLDS)
+        return voting.outcome(material, backbone, space, own, report | {"scores": scores}, progress)
+
+    def _layers(self, measure: Callable[[], tuple[Floats, int]]) -> list[int]:
+        if self.recipe.choose == CROSS_VALIDATION:
+            return self.survey.best(measure()[0], self.recipe.count)
+        return self.unmeasured
 
 
 def _facts(backbone: Vlad) -> dict[str, Any]:

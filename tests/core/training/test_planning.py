@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gridlens.core.arrays import in_turns
 from gridlens.core.errors import GridlensError
 from gridlens.core.imaging.photo import Photo
 from gridlens.core.project.snapshot import Class, Items, Snapshot
 from gridlens.core.training import running
-from gridlens.core.training.distil.division import class_by_class, divide
+from gridlens.core.training.distil.division import divide
 from gridlens.core.training.distil.planning import amounts
 from gridlens.core.training.distil.recipe import Recipe
 from gridlens.core.training.distil.sweep import Sweep
@@ -59,7 +60,7 @@ def test_base_classes_never_straddle_the_split(counts, seed):
 
 def test_any_first_part_of_the_training_order_holds_every_class():
     labels = np.arange(3).repeat([17_000, 1000, 4])
-    assert np.bincount(labels[class_by_class(labels)[:300]]).tolist() == [148, 148, 4]
+    assert np.bincount(labels[in_turns(labels)[:300]]).tolist() == [148, 148, 4]
 
 
 def test_an_ablation_keeps_both_losses_when_an_alpha_is_zero():
