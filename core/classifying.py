@@ -1,12 +1,13 @@
 """Getting a project's features and its model up to date."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from blake3 import blake3
+from PIL import Image
 
 from .arrays import Ints
 from .chosen import Chosen
@@ -17,14 +18,14 @@ from .errors import GridlensError, PhotoError
 from .features import cache
 from .features.backbones import AnyBackbone
 from .features.device import with_runtime
-from .features.pipeline import PREVIEW, FeatureStore, read_copy, read_photos
+from .features.pipeline import LEAST_SIDE, PREVIEW, FeatureStore, read_copy, read_items
 from .features.runtime import Runtime
-from .imaging.decode import content_hash, read_file
-from .imaging.photo import Photo
+from .imaging.decode import decode
+from .imaging.item import Item, picture
 from .imaging.scan import Skipped
 from .jobs.progress import Progress
 from .predictions import Examples, too_few_classes
-from .project.snapshot import UNLABELLED, Items, Snapshot
+from .project.snapshot import UNLABELLED, Snapshot
 from .project.store import Project, StoredModel
 
 
@@ -96,13 +97,12 @@ def reduced_copies(project: Project, hashes: Sequence[str]) -> dict[str, bytes]:
     return found | {each: jpeg for each in rest if (jpeg := project.reduced_copy(each))}
 
 
-def photo_or_copy(project: Project, photo: Photo) -> bytes:
+def picture_or_copy(project: Project, item: Item) -> Image.Image:
     with suppress(PhotoError):
-        if content_hash(data := read_file(Path(photo.path))) == photo.hash:
-            return data
-    if jpeg := reduced_copies(project, [photo.hash]).get(photo.hash):
-        return jpeg
-    raise PhotoError(f"{photo.name} cannot be found. Relink it, or choose another photo.")
+        return picture(item, LEAST_SIDE)
+    if jpeg := reduced_copies(project, [item.hash]).get(item.hash):
+        return decode(jpeg, LEAST_SIDE).image
+    raise PhotoError(f"{item.photo.name} cannot be found. Relink it, or choose another photo.")
 
 
 def with_reduced_copy(project: Project, hashes: set[str]) -> set[str]:
@@ -112,36 +112,21 @@ def with_reduced_copy(project: Project, hashes: set[str]) -> set[str]:
 
 def catch_up(
     project: Project,
+    items: Iterable[Item],
     runtime: Runtime,
     progress: Progress,
     on_batch: Callable[[], None] = lambda: None,
-    only: set[str] | None = None,
-    items: Items | None = None,
-) -> dict[int, Skipped]:
-    """Compute whatever the cache lacks. Returns the items whose file could not be used, by id.
-
-    A long job gives the `items` that it began with, since some may have been removed since.
-    """
+) -> dict[Item, str]:
+    """Compute whatever the cache lacks. Returns the items whose file could not be used, and why."""
     cache.trim()
-    store, items = FeatureStore.of(runtime), items or project.snapshot().items
-    hashes = items.hashes if only is None else list(only)
-    unready = set(hashes) - (store.originals(hashes) & cache.present(PREVIEW, hashes))
-    lacking = {
-        i: p for i, p in zip(items.ids.tolist(), items.photos, strict=True) if p.hash in unready
-    }
-    paths = list(dict.fromkeys(Path(photo.path) for photo in lacking.values()))
-    read: dict[Path, Photo | Skipped] = {}
-    for batch in read_photos(paths, runtime, progress, previews=True):
-        read.update(batch)
+    store, items = FeatureStore.of(runtime), list(items)
+    hashes = [each.hash for each in items]
+    ready = store.originals(hashes) & cache.present(PREVIEW, hashes)
+    unusable: dict[Item, str] = {}
+    for batch in read_items((each for each in items if each.hash not in ready), runtime, progress):
+        unusable |= {item: reason for item, reason in batch if reason}
         on_batch()
-    unusable = {}
-    for item_id, photo in lacking.items():
-        outcome = read[Path(photo.path)]
-        if isinstance(outcome, Skipped):
-            unusable[item_id] = outcome
-        elif outcome.hash != photo.hash:
-            unusable[item_id] = Skipped(Path(photo.path), "the file has changed since it was added")
-    gone = list({lacking[item_id].hash for item_id in unusable})
+    gone = list({each.hash for each in unusable})
     gone = sorted(set(gone) - store.present(gone))
     for done, digest in enumerate(gone):
         progress.update("Analysing stored copies", done, len(gone))
@@ -150,21 +135,24 @@ def catch_up(
     return unusable
 
 
-def analyse_project(
-    project: Project, backbone: AnyBackbone, progress: Progress, only: set[str] | None = None
+def analyse_items(
+    project: Project, items: Sequence[Item], backbone: AnyBackbone, progress: Progress
 ) -> tuple[FeatureStore, list[Skipped]]:
-    """Bring a project's features up to date; also returns the photos that are left without."""
+    """Bring their features up to date; also returns the photos that are left without."""
 
     def work(runtime: Runtime) -> tuple[FeatureStore, list[Skipped]]:
-        store, items = FeatureStore.of(runtime), project.snapshot().items
-        unusable = catch_up(project, runtime, progress, only=only)
-        hashes = [items.hashes[row] for row in items.rows_of(np.array(list(unusable), np.int64))]
-        covered = store.present(hashes)
-        return store, [
-            s for s, h in zip(unusable.values(), hashes, strict=True) if h not in covered
-        ]
+        store, unusable = FeatureStore.of(runtime), catch_up(project, items, runtime, progress)
+        covered = store.present([each.hash for each in unusable])
+        left = ((item, why) for item, why in unusable.items() if item.hash not in covered)
+        return store, list({Skipped(Path(item.photo.path), why): None for item, why in left})
 
     return with_runtime(backbone, work, progress)
+
+
+def analyse_project(
+    project: Project, backbone: AnyBackbone, progress: Progress
+) -> tuple[FeatureStore, list[Skipped]]:
+    return analyse_items(project, project.snapshot().items.entries, backbone, progress)
 
 
 def with_two_classes(snapshot: Snapshot) -> Snapshot:

@@ -1,6 +1,7 @@
 """Failures that a user can act on. Each message says what happened, to what, and what to do."""
 
 import errno
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,5 +57,5 @@ def writing(path: Path) -> Iterator[None]:
 
 def counted(number: int, noun: str) -> str:
     """'1 photo', '1,200 photos', '3 classes'."""
-    ending = "" if number == 1 else "es" if noun.endswith("s") else "s"
-    return f"{number:,} {noun}{ending}"
+    plural = noun + "es" if noun.endswith(("s", "x")) else re.sub("y$", "ie", noun) + "s"
+    return f"{number:,} {noun if number == 1 else plural}"

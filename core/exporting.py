@@ -1,5 +1,6 @@
 """Exporting a project's model, and checking the file against the app before it is written."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -8,18 +9,17 @@ import numpy as np
 
 from .arrays import Bools, Floats, Ints
 from .chosen import Chosen
-from .classifying import analyse_project, current_model, reduced_copies, with_two_classes
+from .classifying import analyse_items, current_model, reduced_copies, with_two_classes
 from .engines.contract import Model, Scores
 from .errors import GridlensError, PhotoError, counted
 from .exchange.model_reading import SUFFIX, ExportedModel
 from .exchange.targets import check_target
 from .features.backbones import Composite, OnnxBackbone
 from .features.device import runtime_for
-from .features.pipeline import FeatureStore
-from .features.runtime import prepared_paths
+from .features.pipeline import LEAST_SIDE, FeatureStore
+from .features.runtime import network_input, prepared_paths
 from .folders import save_bytes
-from .imaging.decode import content_hash, read_file
-from .imaging.photo import Photo
+from .imaging.item import Item, picture
 from .jobs.progress import Progress, map_ahead
 from .predictions import CONFIDENT_FROM, Status, statuses
 from .project.store import Project
@@ -50,10 +50,10 @@ def export_model(project: Project, chosen: Chosen, path: Path, progress: Progres
 
     check_target(path, SUFFIX)
     snapshot = project.snapshot() if chosen.head else with_two_classes(project.snapshot())
-    photos = {photo.hash: photo for photo in snapshot.items.photos}
-    sample = [photos[each] for each in sorted(photos)[:CHECKED_PHOTOS]]
-    only = {photo.hash for photo in sample} if chosen.head else None
-    store, _ = analyse_project(project, chosen.engine.backbone, progress, only)
+    items = {each.hash: each for each in snapshot.items.entries}
+    sample = [items[each] for each in sorted(items)[:CHECKED_PHOTOS]]
+    wanted = sample if chosen.head else snapshot.items.entries
+    store, _ = analyse_items(project, wanted, chosen.engine.backbone, progress)
     model = current_model(project, snapshot, chosen, store, progress)
     progress.update("Writing the model")
     exported = ExportedModel(model_file(model, _network(store, progress), chosen.seen), path)
@@ -104,32 +104,30 @@ def _within_rounding(ours: Scores, labels: Ints, words: list[str]) -> Bools:
 
 def _both_verdicts(
     project: Project,
-    photos: list[Photo],
+    items: list[Item],
     model: Model,
     store: FeatureStore,
     exported: ExportedModel,
     progress: Progress,
 ) -> tuple[Scores, Ints, list[str]]:
     """The app's scores, and the file's classes and statuses. A copy stands in for a lost photo."""
-    hashes = [photo.hash for photo in photos]
+    hashes = [each.hash for each in items]
     copies, runtime = reduced_copies(project, hashes), runtime_for(store.backbone, progress)
     cached = dict(zip(*store.load(sorted(store.originals(hashes))), strict=True))
 
-    def compare(photo: Photo) -> tuple[Floats, int, str] | None:
-        try:
-            data = read_file(Path(photo.path))
-        except PhotoError:
-            data = b""
-        if photo.hash in cached and content_hash(data) == photo.hash:
-            return cached[photo.hash], *exported.run(exported.pixels(data))[:2]
-        if photo.hash not in copies:
+    def compare(item: Item) -> tuple[Floats, int, str] | None:
+        if item.hash in cached:
+            with suppress(PhotoError):
+                pixels = network_input(picture(item, LEAST_SIDE), exported.side)
+                return cached[item.hash], *exported.run(pixels)[:2]
+        if item.hash not in copies:
             return None
-        pixels = exported.pixels(copies[photo.hash])
+        pixels = exported.pixels(copies[item.hash])
         return runtime.embed(np.stack([pixels]))[0], *exported.run(pixels)[:2]
 
     pairs = []
-    for done, pair in enumerate(map_ahead(compare, photos)):
-        progress.update("Checking the exported model", done, len(photos))
+    for done, pair in enumerate(map_ahead(compare, items)):
+        progress.update("Checking the exported model", done, len(items))
         if pair:
             pairs.append(pair)
     if not pairs:

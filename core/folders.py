@@ -11,7 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
-from .errors import writing
+from .errors import GridlensError, writing
 
 
 def _folder(name: str, usual: Path) -> Path:
@@ -80,6 +80,29 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             with suppress(OSError):
                 scratch.unlink()
+
+
+def check_new_folder(path: Path) -> None:
+    with writing(path):
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise GridlensError(f"{path} is in use, and was kept. Name a new or an empty folder.")
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a scratch folder that becomes `path` once it is whole. Nothing is overwritten."""
+    check_new_folder(path)
+    target = Path(os.path.realpath(path))
+    scratch = target.with_name(f".{uuid.uuid4().hex}.part")
+    with writing(path):
+        scratch.mkdir(parents=True)
+        try:
+            yield scratch
+            if target.exists():
+                target.rmdir()
+            scratch.rename(target)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def save_bytes(data: bytes, path: Path) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .boxing import BoxReport
 from .errors import counted
 from .features import cache
-from .features.pipeline import PREVIEW, read_photos
+from .features.pipeline import PREVIEW, make_previews, read_photos
 from .features.runtime import Runtime
 from .imaging.cards import copy_photo
 from .imaging.photo import Photo
@@ -50,6 +51,12 @@ class ImportReport:
     stopped: bool = False
     skipped: list[Skipped] = field(default_factory=list)
     kept_labels: list[Skipped] = field(default_factory=list)
+    boxes: BoxReport | None = None
+
+    @property
+    def remarks(self) -> list[Skipped]:
+        """Everything that was not taken as given."""
+        return [*self.skipped, *self.kept_labels, *(self.boxes.skipped if self.boxes else ())]
 
     def summary(self) -> str:
         extras = (
@@ -61,6 +68,8 @@ class ImportReport:
         )
         parts = [f"{count:,} {what}" for count, what in extras if count]
         text = ", ".join([f"Added {counted(self.added, 'photo')}", *parts])
+        if self.boxes:
+            return f"{text}. " * bool(self.added or parts) + self.boxes.summary()
         return f"Stopped early. {text}." if self.stopped else f"{text}."
 
 
@@ -125,8 +134,9 @@ class Importer:
             if row is None:
                 added.append(entry)
                 continue
-            item_id, label = int(snapshot.items.ids[row]), snapshot.labels[row]
-            if snapshot.items.photos[row].path == photo.path:
+            item_id = int(snapshot.frames.ids[row])
+            label = snapshot.label_of(item_id)
+            if snapshot.frames.photos[row].path == photo.path:
                 report.already_there += 1
             else:
                 moved[item_id] = photo.path
@@ -148,7 +158,7 @@ class Importer:
 
     def _indexed_snapshot(self) -> Snapshot:
         snapshot = self._project.snapshot()
-        photos = snapshot.items.photos
+        photos = snapshot.frames.photos
         if photos[: len(self._indexed)] != self._indexed:
             self._rows.clear()
             self._indexed = ()
@@ -159,7 +169,7 @@ class Importer:
 
     def _known_row(self, snapshot: Snapshot, photo: Photo, moved: Mapping[int, str]) -> int | None:
         """The same file, or a missing one with the same content: that photo has moved here."""
-        items = snapshot.items
+        items = snapshot.frames
         rows = [
             row
             for row in self._rows.get(photo.hash, ())
@@ -182,11 +192,9 @@ def keep_example_copies(project: Project, most: int | None = None) -> bool:
     return len(chosen) < len(wanted)
 
 
-def make_example_copies(project: Project) -> None:
+def make_example_copies(project: Project, progress: Progress = SILENT) -> None:
     """Like `keep_example_copies`, but first reads any photo whose preview the cache has lost."""
     wanted = project.examples_without_copy()
     lacking = set(wanted) - cache.present(PREVIEW, wanted)
-    paths = [Path(photo.path) for photo in project.snapshot().items.photos if photo.hash in lacking]
-    for _ in read_photos(paths, None, SILENT, previews=True):
-        pass
+    make_previews(project.snapshot().items.with_hashes(lacking), progress)
     keep_example_copies(project)

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import Bools, Floats, Ints
 from .engines.contract import Head, Scores
 from .engines.pool import Pool
 from .errors import GridlensError
-from .imaging.photo import REPLACED, Photo
+from .imaging.item import Item
+from .imaging.photo import REPLACED
 from .project.snapshot import UNLABELLED
 
 CONFIDENT_FROM = 0.85
@@ -63,24 +64,31 @@ def too_few_classes(count: int) -> GridlensError:
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    """Per item: its likeliest classes (-1 where there is none), their chances, and its status."""
+    """Per item: its likeliest classes (-1 where there is none), their chances, and its status.
+
+    `defect` is the chance that it belongs to any class that is marked as one.
+    """
 
     top: Ints
     chances: Floats
     status: Ints
+    defect: Floats
 
     @classmethod
     def pending(cls, count: int) -> "Verdicts":
         shape = count, TOP_CLASSES
-        return cls(np.full(shape, -1), np.zeros(shape, np.float32), np.full(count, Status.PENDING))
+        chances, status = np.zeros(shape, np.float32), np.full(count, Status.PENDING)
+        return cls(np.full(shape, -1), chances, status, np.zeros(count, np.float32))
 
     @classmethod
-    def of(cls, head: Head, codes: Floats) -> "Verdicts":
+    def of(cls, head: Head, codes: Floats, is_defect: Bools | None = None) -> "Verdicts":
         verdicts = cls.pending(len(codes))
         for start in range(0, len(codes), _CHUNK):
             part = slice(start, start + _CHUNK)
             scores = head.score(codes[part])
             verdicts.status[part] = statuses(scores)
+            if is_defect is not None:
+                verdicts.defect[part] = scores.chances[:, is_defect].sum(axis=1)
             left, rows = scores.chances.copy(), np.arange(len(scores.chances))
             for rank in range(min(TOP_CLASSES, left.shape[1])):
                 best = left.argmax(axis=1)
@@ -97,7 +105,14 @@ class Verdicts:
         result.top[found] = top
         result.chances[found] = self.chances[rows[found]]
         result.status[found] = self.status[rows[found]]
+        result.defect[found] = self.defect[rows[found]]
         return result
+
+    def doubting(self, too_wide: Bools) -> "Verdicts":
+        """What is said of a whole frame by a model that learned from parts of one means nothing."""
+        doubted = too_wide & (self.status != Status.PENDING)
+        status, defect = np.where(doubted, Status.UNKNOWN, self.status), self.defect * ~doubted
+        return Verdicts(self.top, self.chances, status, defect)
 
 
 def statuses(scores: Scores) -> Ints:
@@ -114,10 +129,14 @@ class Prediction(NamedTuple):
     engine: str
     status: str
     note: str = ""
+    x: int | None = None
+    y: int | None = None
+    width: int | None = None
+    height: int | None = None
 
 
 def prediction_rows(
-    photos: Sequence[Photo],
+    items: Sequence[Item],
     labels: list[str | None],
     verdicts: Verdicts,
     names: list[str],
@@ -125,13 +144,15 @@ def prediction_rows(
 ) -> list[Prediction]:
     rows = []
     columns = verdicts.top[:, 0].tolist(), verdicts.chances[:, 0].tolist(), verdicts.status.tolist()
-    for photo, label, best, chance, status in zip(photos, labels, *columns, strict=True):
-        path, note = photo.path, photo.problem()
+    problems = {photo: photo.problem() for photo in {each.photo for each in items}}
+    for (photo, box, _), label, best, chance, status in zip(items, labels, *columns, strict=True):
+        note = problems[photo]
+        verdict: tuple[str, float | None, str, str]
         if label is not None:
-            rows.append(Prediction(path, label, 1.0, engine, "confirmed", note))
+            verdict = label, 1.0, engine, "confirmed"
         elif status == Status.PENDING or note == REPLACED:  # it would be read as the new photo's
-            rows.append(Prediction(path, "", None, engine, "unknown", note or "no prediction"))
+            verdict, note = ("", None, engine, "unknown"), note or "no prediction"
         else:
-            word = Status(status).name.lower()
-            rows.append(Prediction(path, names[best], chance, engine, word, note))
+            verdict = names[best], chance, engine, Status(status).name.lower()
+        rows.append(Prediction(photo.path, *verdict, note, *(box.corner_and_size if box else ())))
     return rows

@@ -4,14 +4,17 @@ from ..errors import GridlensError
 from ..jobs.progress import Progress
 from ..training.comparison import Comparison, Evaluation
 from .evaluating import compare, evaluate
+from .inspecting import copy_by_class, mark_defect, report, suggest
 from .predicting import Results, classify, predict
 from .projects import add, label, relink, status, use_weights
+from .regions import Found, export_boxes, find
 from .studying import ablate, layers
 from .training import export, runs, sweep, train, use
 
 __all__ = [
     "Comparison",
     "Evaluation",
+    "Found",
     "GridlensError",
     "Progress",
     "Results",
@@ -19,14 +22,20 @@ __all__ = [
     "add",
     "classify",
     "compare",
+    "copy_by_class",
     "evaluate",
     "export",
+    "export_boxes",
+    "find",
     "label",
     "layers",
+    "mark_defect",
     "predict",
     "relink",
+    "report",
     "runs",
     "status",
+    "suggest",
     "sweep",
     "train",
     "use",

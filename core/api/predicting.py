@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..arrays import Bools
 from ..classifying import (
     Labelled,
     analyse_project,
@@ -22,7 +23,7 @@ from ..exchange.model_reading import SUFFIX as MODEL_SUFFIX
 from ..exchange.model_reading import ExportedModel
 from ..exchange.tables import predictions_table, save_table
 from ..features.pipeline import FeatureStore
-from ..imaging.photo import Photo
+from ..imaging.item import Item
 from ..imaging.scan import Skipped, no_photos
 from ..jobs.progress import SILENT, Progress
 from ..predictions import Prediction, Verdicts, prediction_rows
@@ -64,8 +65,9 @@ def classify(
     model = model or Labelled.build(chosen, store, hashes, labels, folders.names, progress).fit()
     if unread := set(range(len(folders.names))) - set(labels.tolist()):
         raise no_usable_example(folders.names[min(unread)])
-    known = [(read[path], folders.names[n]) for path, n in folders.of_path.items() if path in read]
-    wanted = [read[path] for path in found.photos if path in read]
+    items = {path: Item.of(photo) for path, photo in read.items()}
+    known = [(items[path], folders.names[n]) for path, n in folders.of_path.items() if path in read]
+    wanted = [items[path] for path in found.photos if path in read]
     if not wanted:
         raise no_photos(unreadable)
     skipped = list(dict.fromkeys([*folders.skipped, *found.skipped, *unreadable]))
@@ -85,7 +87,7 @@ def predict(
         chosen = running.chosen_model(opened)
         snapshot = opened.snapshot() if chosen.head else with_two_classes(opened.snapshot())
         running.tell_if_stale(opened, chosen, progress)
-        engine, wanted, labels = chosen.engine, list(snapshot.items.photos), snapshot.label_names
+        engine, wanted, labels = chosen.engine, list(snapshot.items.entries), snapshot.label_names
         if photos is None:
             store, skipped = analyse_project(opened, engine.backbone, progress)
         else:
@@ -93,15 +95,16 @@ def predict(
             store, read, unreadable = analyse(found.photos, engine, progress)
             if not read:
                 raise no_photos(unreadable)
-            known = [(p, name) for p, name in zip(wanted, labels, strict=True) if name is not None]
-            wanted, skipped = list(read.values()), [*found.skipped, *unreadable]
+            known = [(i, name) for i, name in zip(wanted, labels, strict=True) if name is not None]
+            wanted, skipped = list(map(Item.of, read.values())), [*found.skipped, *unreadable]
             labels = _given_labels(wanted, known)
         model = ready_model(opened, snapshot, chosen, store)
         if model is None:  # labels or photos have changed, and a stale model would ignore that
             if photos is not None:
                 store, _ = analyse_project(opened, engine.backbone, progress)
             model = Labelled.of(engine, store, snapshot, progress).fit()
-    return Results(_predict(model, store, wanted, labels) if wanted else [], skipped)
+    wide = snapshot.too_wide_among(np.array([0 if i.box else i.extent.area for i in wanted]))
+    return Results(_predict(model, store, wanted, labels, wide) if wanted else [], skipped)
 
 
 def _predict_exported(path: Path, photos: Places | None, progress: Progress) -> Results:
@@ -129,7 +132,7 @@ def _trained_on_folders(
         return chosen.engine, chosen.trained_model(project.snapshot())
 
 
-def _given_labels(photos: list[Photo], known: Iterable[tuple[Photo, str]]) -> list[str | None]:
+def _given_labels(photos: list[Item], known: Iterable[tuple[Item, str]]) -> list[str | None]:
     """A person's label for each photo: that of the same file, or the one its twins agree on."""
     exact = dict(known)
     by_hash: defaultdict[str, set[str]] = defaultdict(set)
@@ -140,11 +143,16 @@ def _given_labels(photos: list[Photo], known: Iterable[tuple[Photo, str]]) -> li
 
 
 def _predict(
-    model: Model, store: FeatureStore, photos: list[Photo], labels: list[str | None]
+    model: Model,
+    store: FeatureStore,
+    photos: list[Item],
+    labels: list[str | None],
+    too_wide: Bools | None = None,
 ) -> list[Prediction]:
     found, codes = zip(*encode_cached(model.space, store, [p.hash for p in photos]), strict=True)
     positions = {digest: row for row, digest in enumerate(h for some in found for h in some)}
     rows = np.array([positions.get(photo.hash, -1) for photo in photos])
     verdicts = Verdicts.of(model.head, np.concatenate(codes))
     verdicts = verdicts.arranged(rows, np.arange(len(model.classes)))
+    verdicts = verdicts if too_wide is None else verdicts.doubting(too_wide)
     return prediction_rows(photos, labels, verdicts, list(model.classes), model.engine.name)

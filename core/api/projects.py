@@ -4,13 +4,15 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from ..boxing import import_boxes
 from ..engines import DEFAULT_ENGINE
 from ..errors import GridlensError, WeightsError
+from ..exchange.annotations import read_annotations
 from ..features.device import with_runtime
 from ..features.runtime import Runtime
 from ..folders import absolute
 from ..imaging.photo import file_hash
-from ..imaging.scan import no_photos, scan
+from ..imaging.scan import Scan, no_photos, scan
 from ..importing import (
     Batch,
     Importer,
@@ -22,9 +24,10 @@ from ..importing import (
     read_plan,
 )
 from ..jobs.progress import SILENT, Progress
-from ..project import edits, runs
+from ..project import captures, edits, runs
+from ..project.items import Items
 from ..project.relink import find_moved, missing_items
-from ..project.snapshot import Items
+from ..project.snapshot import SEVERITIES
 from ..project.store import Project
 from ..training import running
 from .inputs import Place, Places, as_paths, find_photos
@@ -32,36 +35,56 @@ from .inputs import Place, Places, as_paths, find_photos
 
 def add(
     project: Place,
-    paths: Places,
+    paths: Places = (),
     *,
     labels_from_folders: bool = False,
+    boxes: Place | None = None,
     progress: Progress = SILENT,
 ) -> ImportReport:
-    """Add files and folders to a project, which is created if absent."""
-    found = find_photos(paths)
+    """Add files and folders to a project, which is created if absent.
+
+    `boxes` are annotations of those photos or, without `paths`, of any in the project.
+    """
+    given = as_paths(paths)
+    found = find_photos(given) if given or boxes is None else None
+    annotations = None if boxes is None else read_annotations(absolute(Path(boxes)))
+    with Project(Path(project), create=found is not None) as opened:
+        opened.require_editable()
+        report = _add(opened, found, labels_from_folders, progress) if found else ImportReport()
+        captures.complete(opened, progress)
+        if annotations:
+            among = set(map(str, found.photos)) if found else None
+            roots = [str(absolute(each)) for each in given]
+            report.boxes = import_boxes(opened, annotations, among, roots)
+            make_example_copies(opened, progress)
+    return report
+
+
+def _add(
+    project: Project, found: Scan, labels_from_folders: bool, progress: Progress
+) -> ImportReport:
     if labels_from_folders:
         plan = ImportPlan(found.photos, found.skipped, folder_classes(found))
     else:
         plan = ImportPlan(dict.fromkeys(found.photos), found.skipped)
-    with Project(Path(project), create=True) as opened:
-        importer = Importer(opened, plan)
+    importer = Importer(project, plan)
 
-        def commit(batch: Batch) -> None:
-            importer.commit(batch)
-            keep_example_copies(opened)
+    def commit(batch: Batch) -> None:
+        importer.commit(batch)
+        keep_example_copies(project)
 
-        def read(runtime: Runtime | None) -> None:
-            read_plan(plan, runtime, progress, commit)
+    def read(runtime: Runtime | None) -> None:
+        read_plan(plan, runtime, progress, commit)
 
-        try:
-            with_runtime(running.chosen_model(opened).engine.backbone, read, progress)
-        except WeightsError as error:
-            progress.notice(f"Adding without analysing. {error}")
-            read(None)
-        report = importer.report
-        if not (report.added or report.already_there or report.relinked):
-            opened.undo()  # the classes made for them
-            raise no_photos(report.skipped)
+    try:
+        with_runtime(running.chosen_model(project).engine.backbone, read, progress)
+    except WeightsError as error:
+        progress.notice(f"Adding without analysing. {error}")
+        read(None)
+    report = importer.report
+    if not (report.added or report.already_there or report.relinked):
+        project.undo()  # the classes made for them
+        raise no_photos(report.skipped)
     return report
 
 
@@ -69,7 +92,7 @@ def label(project: Place, class_name: str, photos: Places) -> int:
     """Label photos of the project, known by path or else by content. Returns how many."""
     with Project(Path(project)) as opened:
         opened.require_editable()
-        ids = _item_ids(opened.snapshot().items, as_paths(photos))
+        ids = _item_ids(opened.snapshot().frames, as_paths(photos))
         edits.label(opened, dict.fromkeys(ids, class_name))
         make_example_copies(opened)
     return len(ids)
@@ -81,9 +104,9 @@ def relink(project: Place, folder: Place, *, progress: Progress = SILENT) -> tup
         raise GridlensError(f"{folder} is not a folder. Check the path.")
     with Project(Path(project)) as opened:
         opened.require_editable()
-        moved = find_moved(opened.snapshot().items, Path(folder), progress)
+        moved = find_moved(opened.snapshot().frames, Path(folder), progress)
         edits.relink(opened, moved)
-        return len(moved), len(missing_items(opened.snapshot().items))
+        return len(moved), len(missing_items(opened.snapshot().frames))
 
 
 def status(project: Place) -> dict[str, Any]:
@@ -91,11 +114,14 @@ def status(project: Place) -> dict[str, Any]:
     with Project(Path(project), edit=False) as opened:
         snapshot = opened.snapshot()
         return {
-            "photos": len(snapshot.items),
+            "photos": len(snapshot.frames),
+            "regions": int((snapshot.items.is_region & ~snapshot.is_proposed).sum()),
+            "proposals": int(snapshot.is_proposed.sum()),
             "labelled": len(snapshot.example_rows),
             "classes": dict(zip(snapshot.class_names, snapshot.counts.tolist(), strict=True)),
+            "defects": {c.name: SEVERITIES[c.severity] for c in snapshot.classes if c.severity},
             "goal": snapshot.goal,
-            "missing": len(missing_items(snapshot.items)),
+            "missing": len(missing_items(snapshot.frames)),
             "engine": opened.setting("engine", DEFAULT_ENGINE),
             "run": runs.active_id(opened) or None,
             "stale": running.is_stale_run(opened, runs.active_id(opened)),

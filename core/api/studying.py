@@ -53,9 +53,11 @@ def _scope(snapshot: Snapshot, of_class: str | None, photo: Place | None) -> lis
         raise GridlensError("Chart a class or a photo, not both.")
     if photo is not None:
         wanted = str(absolute(Path(photo)))
-        if not (found := [each.hash for each in snapshot.items.photos if each.path == wanted]):
+        if not (
+            found := [each.hash for each in snapshot.items.entries if each.photo.path == wanted]
+        ):
             raise GridlensError(f"{photo} is not in the project. Add it first.")
-        return found[-1:]
+        return found
     if of_class is None:
         return []
     named = class_named(snapshot.classes, of_class)

@@ -14,6 +14,7 @@ from ..errors import GridlensError, counted
 from ..exchange.tables import Table, predictions_table, save_table, write_table
 from ..exchange.targets import check_target
 from ..imaging.scan import Skipped
+from ..project.regions import LIKELY_FROM
 from ..training import ENGINE_NAMES
 from .printing import (
     describe_ablation,
@@ -46,17 +47,50 @@ def add(options: Namespace, progress: TerminalProgress) -> None:
         options.project,
         options.paths,
         labels_from_folders=options.labels_from_folders,
+        boxes=options.boxes,
         progress=progress,
     )
-    _tell_skipped(report.skipped, progress)
+    _tell_skipped([*report.skipped, *(report.boxes.skipped if report.boxes else ())], progress)
     for path, reason in report.kept_labels:
         progress.notice(f"{path} {reason}")
     print(report.summary())
+    if (boxes := report.boxes) and not (boxes.added or boxes.already_there):
+        raise GridlensError(f"None of the boxes in {options.boxes} could be used.")
 
 
 def label(options: Namespace, _: TerminalProgress) -> None:
     count = api.label(options.project, options.name, options.photos)
     print(f"Labelled {counted(count, 'photo')} as “{options.name}”.")
+
+
+def suggest(options: Namespace, progress: TerminalProgress) -> None:
+    items = api.suggest(options.project, options.count, like=options.like, progress=progress)
+    progress.clear()
+    if options.json:
+        rows = [{"path": e.photo.path, "box": e.box and e.box.corner_and_size} for e in items]
+        print(json.dumps({"items": rows}, indent=2))
+    else:
+        sys.stdout.writelines(f"{path}\n" for path in dict.fromkeys(e.photo.path for e in items))
+
+
+def find(options: Namespace, progress: TerminalProgress) -> None:
+    if options.coco:
+        check_target(Path(options.coco), ".json")  # before the long part
+    found = api.find(options.project, keep=options.keep, progress=progress)
+    _tell_skipped(found.skipped, progress)
+    if options.coco:
+        found.to_coco(options.coco)
+    likely = sum(each.score >= LIKELY_FROM for each in found.regions)
+    print(
+        f"Found {counted(likely, 'likely region')}, and {len(found.regions) - likely:,} unlikely, "
+        f"in {counted(len(found.frames), 'photo')}."
+    )
+
+
+def defect(options: Namespace, _: TerminalProgress) -> None:
+    severity = None if options.severity == "none" else options.severity
+    api.mark_defect(options.project, options.name, severity)
+    print(f"“{options.name}” is {f'a defect of {severity} severity' if severity else 'healthy'}.")
 
 
 def status(options: Namespace, _: TerminalProgress) -> None:
@@ -65,7 +99,9 @@ def status(options: Namespace, _: TerminalProgress) -> None:
         print(json.dumps(facts, indent=2))
         return
     missing = f", {facts['missing']:,} missing" if facts["missing"] else ""
-    print(f"{counted(facts['photos'], 'photo')}, {facts['labelled']:,} labelled{missing}")
+    counts = {noun: facts[f"{noun}s"] for noun in ("photo", "region", "proposal")}
+    things = ", ".join(counted(n, noun) for noun, n in counts.items() if n or noun == "photo")
+    print(f"{things}, {facts['labelled']:,} labelled{missing}")
     for name, count in facts["classes"].items():
         print(f"{count:7,} of {facts['goal']}  {name}")
 
@@ -109,12 +145,32 @@ def use(options: Namespace, progress: TerminalProgress) -> None:
 
 
 def export(options: Namespace, progress: TerminalProgress) -> None:
+    match options.what:
+        case "report":
+            done = api.report(options.project, options.out, scope=options.scope, progress=progress)
+        case "boxes":
+            count = api.export_boxes(options.project, options.out, form=options.format)
+            done = f"Wrote {counted(count, 'box')} to {options.out}."
+        case "folders":
+            only = options.scope == "confirmed"
+            copied = api.copy_by_class(
+                options.project, options.out, confirmed_only=only, progress=progress
+            )
+            _tell_skipped(copied.skipped, progress)
+            done = copied.summary()
+        case _:
+            done = _export_model(options, progress)
+    progress.clear()
+    print(done)
+
+
+def _export_model(options: Namespace, progress: TerminalProgress) -> str:
     result = api.export(options.project, options.out, run=options.run, progress=progress)
     progress.clear()
     for run in api.runs(options.project):
         if run["active"] if options.run is None else run["id"] == options.run:
             print(*describe_run(run), sep="\n")
-    print(result.summary())
+    return result.summary()
 
 
 def evaluate(options: Namespace, progress: TerminalProgress) -> None:

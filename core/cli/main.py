@@ -65,7 +65,8 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     engine_option(parser)
 
     parser = command("add", "add photos to a project, creating it if absent")
-    parser.add_argument("paths", nargs="+", metavar="PATH")
+    parser.add_argument("paths", nargs="*", metavar="PATH")
+    parser.add_argument("--boxes", metavar="FILE", help="COCO, or a VOC or YOLO file or folder")
     parser.add_argument(
         "--labels-from-folders", action="store_true", help="sub-folders name the classes"
     )
@@ -73,6 +74,20 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
     parser = command("label", "give photos of a project a class")
     parser.add_argument("name", metavar="CLASS")
     parser.add_argument("photos", nargs="+", metavar="PHOTO")
+
+    parser = command("suggest", "list unlabelled photos, the most useful to label first")
+    parser.add_argument("--count", type=int, default=10, metavar="N", help="how many (10)")
+    parser.add_argument("--like", metavar="PHOTO", help="list those most like this one instead")
+    parser.add_argument("--json", action="store_true", help="also gives the box of each region")
+
+    parser = command("find", "propose regions in the photos that have none")
+    parser.add_argument("--coco", metavar="OUT", help="write every proposal, with its score")
+    parser.add_argument("--keep", action="store_true", help="add the likely ones to the project")
+
+    parser = command("defect", "mark a class as a defect, or as healthy")
+    parser.add_argument("name", metavar="CLASS")
+    severities = "low", "medium", "high", "critical", "none"
+    parser.add_argument("--severity", choices=severities, default="medium", type=str.lower)
 
     command("status", "count photos and labels").add_argument("--json", action="store_true")
     engine_option(command("train", "fit or train a model, store it and make it the active one"))
@@ -95,10 +110,15 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         "model", metavar="MODEL", help="a run's number, an engine, or an exported student's file"
     )
 
-    parser = command("export", "write a model as one ONNX file")
-    parser.add_argument("what", choices=["model"])
+    parser = command("export", "write a model, a report, the boxes, or copies by class")
+    parser.add_argument("what", choices=["model", "report", "boxes", "folders"])
     parser.add_argument("out", metavar="OUT")
     parser.add_argument("--run", type=int, metavar="N", help="not the active model; 0 is Instant")
+    scopes, forms = ("findings", "confirmed", "all"), ("coco", "voc", "yolo")
+    parser.add_argument("--scope", choices=scopes, default=scopes[0], help="of a report or folders")
+    parser.add_argument(
+        "--format", choices=forms, default=forms[0], type=str.lower, help="of boxes"
+    )
 
     summary = "predict a project's photos, or other photos without adding them"
     parser = command("predict", summary, project=False)
@@ -156,6 +176,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options = parsers[words[0]].parse_intermixed_args(words[1:])
     else:
         options = top.parse_args(words)
+    if options.command == "add" and not (options.paths or options.boxes):
+        parsers["add"].error("name a PATH to add, or --boxes")
+    if options.command == "find" and not (options.coco or options.keep):
+        parsers["find"].error("give --coco, --keep or both")
 
     try:
         from . import commands  # after parsing, so that --help answers at once

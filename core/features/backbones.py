@@ -1,7 +1,7 @@
 """The pretrained networks that Gridlens reads features from. Importing this loads none of them."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -10,8 +10,9 @@ from blake3 import blake3
 from ..arrays import Floats, Pixels
 
 READING_VERSION = 1  # raise when decoding or the network changes what a photo's features are
+PATCH = 14  # pixels a side
 
-Statistic = Literal["class_token", "centre_mean", "spread", "neuron_peak"]
+Statistic = Literal["class_token", "centre_mean", "spread", "neuron_peak", "patches"]
 
 
 class Tap(NamedTuple):
@@ -59,8 +60,9 @@ class Backbone(Pretrained):
 
     @property
     def parts(self) -> list[Part]:
+        repeats = {"neuron_peak": 4, "patches": (self.side // PATCH) ** 2}
         return [
-            Part(block, self.width * (4 if statistic == "neuron_peak" else 1), weight)
+            Part(block, self.width * repeats.get(statistic, 1), weight)
             for block, statistic, weight in self.taps
         ]
 
@@ -194,6 +196,8 @@ DINOV2_SMALL = Backbone(
         Tap(12, "centre_mean", 3),
     ),
 )
+# The same weights, read for every patch. Block 8 outlines parts best.
+PATCHES = replace(DINOV2_SMALL, side=336, thin_after=0, taps=(Tap(8, "patches", 1),))
 MOBILENET = Pretrained(
     title="MobileNetV3",
     timm_name="mobilenetv3_large_100.ra_in1k",

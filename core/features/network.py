@@ -26,6 +26,7 @@ class FeatureNetwork(nn.Module):
         self.vit: Any = vit
         state = {name: torch.from_numpy(array).float() for name, array in weights.items()}
         vit.load_state_dict(checkpoint_filter_fn(state, vit), assign=True)
+        vit.blocks = vit.blocks[: max(tap.block for tap in backbone.taps)]
         self.register_buffer("mean", 255 * torch.tensor(vit.pretrained_cfg["mean"]).view(3, 1, 1))
         self.register_buffer(
             "deviation", 255 * torch.tensor(vit.pretrained_cfg["std"]).view(3, 1, 1)
@@ -66,3 +67,5 @@ def _statistic(name: Statistic, tokens: Tensor, neurons: Tensor, closeness: Tens
             return tokens[:, 1:].std(dim=1)
         case "neuron_peak":
             return neurons[:, 1:].amax(dim=1).float()
+        case "patches":
+            return tokens[:, 1:].flatten(1)

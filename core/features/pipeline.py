@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from ..arrays import Floats, Halves, Pixels
 from ..errors import GridlensError, PhotoError
 from ..imaging.decode import content_hash, decode, preview, read_file
-from ..imaging.photo import Photo, file_stamp
+from ..imaging.item import Item, by_photo, cut
+from ..imaging.photo import CHANGED, Photo, file_stamp
 from ..imaging.scan import Skipped
 from ..jobs.progress import Progress, map_ahead
 from . import cache
@@ -26,6 +28,7 @@ _COPY = "-copy"  # marks features of a reduced copy, used only while the photo's
 _BATCH_SECONDS = 0.4
 _SEGMENT_CHUNK = 128
 
+Result = TypeVar("Result")
 Entry = tuple[str, str, bytes]
 Outcome = tuple[Path, Photo | Skipped]
 
@@ -143,19 +146,68 @@ def read_photos(
         return Photo(str(path), digest, len(data), width, height, modified)
 
     step = "Analysing photos" if runtime else "Reading photos"
-    batch: list[Outcome] = []
+    chunks = (paths[start : start + size] for start in range(0, len(paths), size))
+    return _cached_in_batches(map_ahead(read_some, chunks), step, len(paths), progress)
+
+
+def read_items(
+    items: Iterable[Item], runtime: Runtime | None, progress: Progress
+) -> Iterator[list[tuple[Item, str]]]:
+    """Cache previews and features. Yields batches: each item, and why it failed if it did."""
+
+    def read_regions(regions: list[Item]) -> tuple[list[tuple[Item, str]], list[Entry]]:
+        try:
+            crops = cut(regions, LEAST_SIDE)
+        except PhotoError as error:
+            return [(each, str(error)) for each in regions], []
+        hashes = [each.hash for each in regions]
+        entries = [(PREVIEW, h, preview(crop)) for h, crop in zip(hashes, crops, strict=True)]
+        if runtime:
+            pixels = np.stack([network_input(each, runtime.backbone.side) for each in crops])
+            parts = np.split(pixels, range(runtime.batch, len(pixels), runtime.batch))
+            features = np.concatenate([runtime.embed(each) for each in parts])
+            entries += FeatureStore.of(runtime).entries(hashes, features)
+        return [(each, "") for each in regions], entries
+
+    distinct = dict.fromkeys(items)
+    wholes: dict[Path, list[Item]] = {}
+    for item in distinct:
+        if not item.box:
+            wholes.setdefault(Path(item.photo.path), []).append(item)
+    for batch in read_photos(list(wholes), runtime, progress, previews=True):
+        yield [(each, _failure(each, outcome)) for path, outcome in batch for each in wholes[path]]
+    if regions := [each for each in distinct if each.box]:
+        results = map_ahead(read_regions, by_photo(regions))
+        step = "Analysing regions" if runtime else "Reading regions"
+        yield from _cached_in_batches(results, step, len(regions), progress)
+
+
+def _failure(item: Item, outcome: Photo | Skipped) -> str:
+    if isinstance(outcome, Skipped):
+        return outcome.reason
+    return "" if outcome.hash == item.hash else CHANGED
+
+
+def _cached_in_batches(
+    results: Iterable[tuple[list[Result], list[Entry]]], step: str, total: int, progress: Progress
+) -> Iterator[list[Result]]:
+    batch: list[Result] = []
     unsaved: list[Entry] = []
     done, began = 0, time.monotonic()
-    chunks = (paths[start : start + size] for start in range(0, len(paths), size))
-    for outcomes, entries in map_ahead(read_some, chunks):
+    for outcomes, entries in results:
         batch += outcomes
         unsaved += entries
         done += len(outcomes)
-        progress.update(step, done, len(paths))
-        if done == len(paths) or time.monotonic() - began > _BATCH_SECONDS:
+        progress.update(step, done, total)
+        if done == total or time.monotonic() - began > _BATCH_SECONDS:
             cache.store(unsaved)
             yield batch
             batch, unsaved, began = [], [], time.monotonic()
+
+
+def make_previews(items: Iterable[Item], progress: Progress) -> None:
+    for _ in read_items(items, None, progress):
+        pass
 
 
 def read_copy(digest: str, jpeg: bytes, runtime: Runtime) -> None:

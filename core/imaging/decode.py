@@ -7,7 +7,7 @@ import warnings
 from contextlib import nullcontext, suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from blake3 import blake3
@@ -18,6 +18,7 @@ from ..errors import PhotoError
 MAX_PIXELS = 300_000_000
 MAX_BYTES = 2_000_000_000
 PREVIEW_PIXELS = 320 * 240
+FULL_SIZE = 10**6  # a least side that no photo has to spare
 
 # Naming the formats keeps Pillow from handing a disguised file to an outside program.
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "PPM")
@@ -31,7 +32,7 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-_LARGE_PIXELS = 16_000_000
+_LARGE_PIXELS = 25_000_000
 _one_large_at_a_time = threading.Lock()
 
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead; phones exceed Pillow's limit
@@ -77,6 +78,11 @@ def decode(data: bytes, least_side: int) -> Picture:
         raise PhotoError("cut short or damaged; copy it again from its source") from error
 
 
+def reduced(image: Image.Image, least_side: int) -> Image.Image:
+    factor = min(image.size) // (2 * least_side)
+    return image.reduce(factor) if factor > 1 else image
+
+
 def preview(image: Image.Image) -> bytes:
     """A reduced JPEG: the grid's thumbnail, and the copy that a project keeps of an example."""
     scale = math.sqrt(PREVIEW_PIXELS / math.prod(image.size))
@@ -98,9 +104,7 @@ def _decode(data: bytes, least_side: int) -> Picture:
         orientation = None
         with suppress(Exception):  # broken metadata is no reason to lose good pixels
             orientation = image.getexif().get(ExifTags.Base.Orientation)
-        image = _to_rgb(image)
-        if (factor := min(image.size) // (2 * least_side)) > 1:
-            image = image.reduce(factor)
+        image = reduced(_to_rgb(image), least_side)
     if orientation in _UPRIGHT:
         image = image.transpose(_UPRIGHT[orientation])
     return Picture(image, *((height, width) if orientation in (5, 6, 7, 8) else (width, height)))
@@ -126,9 +130,14 @@ def _lacks_only_its_end(data: bytes) -> bool:
 
 
 def _open(data: bytes) -> Image.Image:
-    if is_heif := data[4:8] == b"ftyp":
+    return open_image(io.BytesIO(data))
+
+
+def open_image(file: BinaryIO) -> Image.Image:
+    """Reads the header only."""
+    if is_heif := file.read(8)[4:] == b"ftyp":
         _register_heif()
-    image = Image.open(io.BytesIO(data), formats=("AVIF", "HEIF") if is_heif else _FORMATS)
+    image = Image.open(file, formats=("AVIF", "HEIF") if is_heif else _FORMATS)
     if math.prod(image.size) > MAX_PIXELS:
         limit = MAX_PIXELS // 10**6
         raise PhotoError(f"{image.width} × {image.height} is over the limit of {limit} MP")

@@ -8,6 +8,9 @@ from ..errors import PhotoError
 from .decode import content_hash, read_file
 
 MISSING, REPLACED = "file missing", "file replaced by another photo"
+CHANGED = "the file has changed since it was added"
+
+Data = bytes  # which a field of `Photo` hides
 
 
 class Photo(NamedTuple):
@@ -27,6 +30,13 @@ class Photo(NamedTuple):
     @property
     def folder_name(self) -> str:
         return Path(self.path).parent.name
+
+    def read(self) -> Data:
+        """Raises `PhotoError` rather than give some other photo."""
+        data = read_file(Path(self.path))
+        if content_hash(data) != self.hash:
+            raise PhotoError(CHANGED)
+        return data
 
     def problem(self) -> str:
         """Empty while the file is still this photo. Memory cards reuse their paths."""

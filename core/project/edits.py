@@ -1,34 +1,41 @@
 """Everything a person can change in a project. Each function is one undoable step."""
 
 import colorsys
+import json
 import os
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ..errors import GridlensError, counted
 from ..imaging.photo import Photo, file_stamp
 from .history import Step
-from .snapshot import Class
+from .items import counted_items
+from .snapshot import SEVERITIES, Class, State
 from .store import Project, put_setting
 
 MAX_CLASSES = 1000
 MAX_PHOTOS = 150_000
 MAX_NAME_LENGTH = 120
 MAX_GOAL = 10_000
+MAX_NOTE_LENGTH = 2000
 HOTKEYS = "1234567890"
 PALETTE = (
     *("#3b82f6", "#f59e0b", "#10b981", "#ef4444", "#8b5cf6", "#06b6d4"),
     *("#ec4899", "#84cc16", "#b45309", "#64748b", "#0f766e", "#a21caf"),
 )
+_KEPT = f"iif(state = {State.PROPOSED}, {State.ACCEPTED}, state)"
+
+
+def _one_line(text: str) -> str:
+    """Names that look alike are stored alike: macOS writes 'é' in folder names as two letters."""
+    visible = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+    return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 def clean_name(name: str) -> str:
-    """Names that look alike are stored alike: macOS writes 'é' in folder names as two letters."""
-    visible = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in name)
-    cleaned = " ".join(unicodedata.normalize("NFC", visible).split())
-    if not cleaned:
+    if not (cleaned := _one_line(name)):
         raise GridlensError("A class needs a name.")
     if len(cleaned) > MAX_NAME_LENGTH:
         raise GridlensError(
@@ -74,6 +81,15 @@ def set_hotkey(project: Project, class_id: int, hotkey: str) -> None:
         db.execute("UPDATE classes SET hotkey = ? WHERE id = ?", (hotkey, class_id))
 
 
+def set_defects(project: Project, severities: Mapping[int, int]) -> None:
+    """Mark each class id as a defect of this usual severity or, with 0, as healthy."""
+    with project.edit("Mark defects") as db:
+        db.executemany(
+            "UPDATE classes SET severity = ? WHERE id = ?",
+            [(_checked(severity), class_id) for class_id, severity in severities.items()],
+        )
+
+
 def merge_classes(project: Project, class_id: int, into_id: int) -> None:
     source, target = _existing(project, class_id), _existing(project, into_id)
     if source == target:
@@ -101,15 +117,48 @@ def set_goal(project: Project, goal: int) -> None:
 def label(project: Project, names: Mapping[int, str | None]) -> None:
     """Give each item id the named class, which is created if new. None clears a label."""
     verb = "Label" if any(names.values()) else "Unlabel"
-    with project.edit(f"{verb} {counted(len(names), 'photo')}") as db:
-        _label(project, db, names)
+    with project.edit(f"{verb} {_counted(project, names)}") as db:
+        set_labels(project, db, names)
 
 
 def remove_items(project: Project, item_ids: Sequence[int]) -> None:
-    """Takes photos out of the project. Their files stay where they are."""
-    with project.edit(f"Remove {counted(len(item_ids), 'photo')}") as db:
-        db.executemany("DELETE FROM items WHERE id = ?", ((each,) for each in item_ids))
-        db.execute("DELETE FROM photos WHERE id NOT IN (SELECT photo_id FROM items)")
+    """A photo takes its regions along, and its file stays. What Find proposed is rejected."""
+    ids = [(each,) for each in item_ids]
+    with project.edit(f"Remove {_counted(project, item_ids)}") as db:
+        db.executemany(
+            f"UPDATE items SET state = {State.REJECTED}, class_id = NULL WHERE id = ? AND state",
+            ids,
+        )
+        db.executemany("DELETE FROM items WHERE id = ? AND region_hash NOT NULL AND NOT state", ids)
+        db.executemany(
+            "DELETE FROM photos "
+            "WHERE id = (SELECT photo_id FROM items WHERE id = ? AND region_hash IS NULL)",
+            ids,
+        )
+
+
+def remark(
+    project: Project,
+    item_ids: Sequence[int],
+    *,
+    severity: int | None = None,
+    note: str | None = None,
+    asset: str | None = None,
+) -> None:
+    """Set those that are given. A proposal is accepted by it, or the next Find would drop it."""
+    if len(note or "") > MAX_NOTE_LENGTH or len(asset or "") > MAX_NAME_LENGTH:
+        raise GridlensError(
+            f"A note takes at most {MAX_NOTE_LENGTH:,} characters, "
+            f"and an asset ID {MAX_NAME_LENGTH}."
+        )
+    values = severity and _checked(severity), note and _one_line(note), asset and _one_line(asset)
+    named = zip(("severity", "note", "asset"), values, strict=True)
+    with project.edit(f"Set the {' and '.join(n for n, v in named if v is not None)}") as db:
+        db.executemany(
+            "UPDATE items SET severity = coalesce(?, severity), note = coalesce(?, note), "
+            f"asset = coalesce(?, asset), state = {_KEPT} WHERE id = ?",
+            ((*values, each) for each in item_ids),
+        )
 
 
 def relink(project: Project, paths: Mapping[int, str]) -> None:
@@ -132,7 +181,7 @@ def add_photos(
     names: Mapping[int, str],
 ) -> None:
     """One batch of an import: new photos with any class, and changes to photos already there."""
-    if project.query("SELECT count(*) FROM items")[0][0] + len(added) > MAX_PHOTOS:
+    if project.query("SELECT count(*) FROM photos")[0][0] + len(added) > MAX_PHOTOS:
         raise too_many_photos()
     with project.edit(step) as db:
         labels: dict[int, str | None] = {**names}
@@ -146,7 +195,7 @@ def add_photos(
             if name is not None and item_id:
                 labels[item_id] = name
         _repoint(db, moved)
-        _label(project, db, labels)
+        set_labels(project, db, labels)
 
 
 def too_many_photos() -> GridlensError:
@@ -159,13 +208,26 @@ def too_many_classes() -> GridlensError:
     return GridlensError(f"A project holds at most {MAX_CLASSES:,} classes. Merge some first.")
 
 
-def _label(project: Project, db: sqlite3.Connection, names: Mapping[int, str | None]) -> None:
+def set_labels(project: Project, db: sqlite3.Connection, names: Mapping[int, str | None]) -> None:
     distinct = dict.fromkeys(names.values())
     ids = {name: _class_id(project, db, name) for name in distinct if name is not None}
     db.executemany(
-        "UPDATE items SET class_id = ? WHERE id = ?",
-        ((None if name is None else ids[name], item_id) for item_id, name in names.items()),
+        f"UPDATE items SET class_id = :class, state = iif(:class, {_KEPT}, state) "
+        f"WHERE id = :id AND state != {State.REJECTED}",
+        ({"class": ids.get(name or ""), "id": item_id} for item_id, name in names.items()),
     )
+
+
+def _counted(project: Project, item_ids: Collection[int]) -> str:
+    query = "SELECT count(*) FROM json_each(?) JOIN items ON items.id = value WHERE x0 NOT NULL"
+    regions = project.query(query, json.dumps([int(each) for each in item_ids]))[0][0]
+    return counted_items(len(item_ids), regions)
+
+
+def _checked(severity: int) -> int:
+    if severity not in range(len(SEVERITIES)):
+        raise GridlensError(f"A severity is one of {', '.join(SEVERITIES[1:])}.")
+    return severity
 
 
 def _repoint(db: sqlite3.Connection, paths: Mapping[int, str]) -> None:

@@ -7,12 +7,13 @@ from pathlib import Path
 from ..imaging.photo import Photo, file_hash, file_stamp
 from ..imaging.scan import scan
 from ..jobs.progress import SILENT, Progress, map_ahead
-from .snapshot import Items
+from .items import Items
 
 
 def missing_items(items: Items) -> dict[int, Photo]:
     pairs = zip(items.ids.tolist(), items.photos, strict=True)
-    return {item_id: photo for item_id, photo in pairs if photo.problem()}
+    missing = {photo for photo in set(items.photos) if photo.problem()}
+    return {item_id: photo for item_id, photo in pairs if photo in missing}
 
 
 def find_moved(items: Items, folder: Path, progress: Progress = SILENT) -> dict[int, str]:

@@ -55,6 +55,30 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             report TEXT NOT NULL,
             model BLOB)""",
     ),
+    (
+        "ALTER TABLE classes ADD severity INTEGER NOT NULL DEFAULT 0",
+        # Every photo has one item without a box. Its regions are further items.
+        *(f"ALTER TABLE items ADD {edge} INTEGER" for edge in ("x0", "y0", "x1", "y1")),
+        "ALTER TABLE items ADD region_hash TEXT",
+        "ALTER TABLE items ADD state INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE items ADD severity INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE items ADD note TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE items ADD asset TEXT NOT NULL DEFAULT ''",
+        "CREATE INDEX regions ON items (id) WHERE region_hash NOT NULL",
+        "CREATE INDEX found ON items (id, state) WHERE state",
+        "CREATE INDEX remarked ON items (id) WHERE severity OR note != '' OR asset != ''",
+        # Proposals are no edit, so undoing an import must take them along.
+        """CREATE TRIGGER items_go_with_their_photo BEFORE DELETE ON photos
+            BEGIN DELETE FROM items WHERE photo_id = old.id; END""",
+        """CREATE TABLE captures (
+            hash TEXT PRIMARY KEY,
+            taken TEXT NOT NULL,
+            latitude REAL,
+            longitude REAL,
+            altitude REAL,
+            camera TEXT NOT NULL,
+            orientation INTEGER NOT NULL)""",
+    ),
 )
 FORMAT = len(MIGRATIONS)
 

@@ -1,71 +1,70 @@
 """A project's contents at one moment. Nothing here changes, so any thread may hold one."""
 
-import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Bools, Ints
-from ..imaging.photo import Photo
-from ..imaging.scan import natural_key
+from .items import Items
 
 UNLABELLED = -1
 DEFAULT_GOAL = 5
+SEVERITIES = ("", "low", "medium", "high", "critical")
+_SMALL_SHARE = 1 / 4  # of a frame's area
 
 
 class Class(NamedTuple):
+    """A class with a `severity`, which indexes `SEVERITIES`, is a defect."""
+
     id: int
     name: str
     colour: str
     hotkey: str
+    severity: int = 0
+
+
+class Remark(NamedTuple):
+    """What a reviewer adds to an item. Without a `severity` it has its class's."""
+
+    severity: int = 0
+    note: str = ""
+    asset: str = ""
+
+
+class State(IntEnum):
+    """How a region came about. Stored in the project."""
+
+    DRAWN = 0
+    PROPOSED = 1
+    ACCEPTED = 2
+    REJECTED = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Items:
-    """Items in the order added. `ids` ascend; a position in either column is an item's row."""
+class Regions:
+    """Every stored item, with those that get no class: boxed frames and rejected proposals."""
 
-    ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    photos: tuple[Photo, ...] = ()
+    items: Items = field(default_factory=Items)
+    states: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
-    def __len__(self) -> int:
-        return len(self.photos)
+    def in_state(self, *states: State) -> Bools:
+        return self.items.is_region & np.isin(self.states, states)
 
-    @cached_property
-    def hashes(self) -> list[str]:
-        return [photo.hash for photo in self.photos]
+    def classified(self, labels: Ints, remarks: Mapping[int, Remark]) -> Bools:
+        """A frame with regions gets a class only if it has a label, a severity or a note."""
+        items, standing = self.items, self.states != State.REJECTED
+        boxed = np.isin(items.photo_ids, items.photo_ids[items.is_region & standing])
+        noted = np.isin(items.ids, [i for i, each in remarks.items() if each.severity or each.note])
+        kept: Bools = np.where(items.is_region, standing, ~boxed | noted | (labels != UNLABELLED))
+        return kept
 
-    @cached_property
-    def hash_numbers(self) -> Ints:
-        return np.array([int(each[-15:], 16) for each in self.hashes], np.int64)
-
-    @cached_property
-    def name_ranks(self) -> Ints:
-        keys = [natural_key(photo.name) for photo in self.photos]
-        return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
-
-    @cached_property
-    def _searchable(self) -> list[str]:
-        """Paths without the folders that all share, where a search would match everything."""
-        paths = [photo.path for photo in self.photos]
-        shared = os.path.commonprefix(paths).rfind(os.sep)  # noqa: RUF071
-        return [path[shared + 1 :].casefold() for path in paths]
-
-    def matching(self, text: str) -> Bools:
-        wanted = text.strip().casefold()
-        return np.array([wanted in path for path in self._searchable], bool)
-
-    def photo_of(self, item_id: int) -> Photo | None:
-        row = self.rows_of(np.array([item_id]))[0]
-        return self.photos[row] if row >= 0 else None
-
-    def rows_of(self, ids: Ints) -> Ints:
-        """The row of each id, or -1 where there is no such item."""
-        if not len(self):
-            return np.full(len(ids), -1)
-        rows = np.searchsorted(self.ids, ids).clip(max=len(self) - 1)
-        return np.where(self.ids[rows] == ids, rows, -1)
+    def frames_with(self, *states: State) -> Bools:
+        """For each frame: whether it has a region in one of these states."""
+        return np.isin(self.items.frames.photo_ids, self.items.photo_ids[self.in_state(*states)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +78,67 @@ class Snapshot:
     undo_title: str = ""
     redo_title: str = ""
     just_undid: bool = False
+    regions: Regions = field(default_factory=Regions)
+    remarks: Mapping[int, Remark] = field(default_factory=dict)
+
+    @property
+    def stored(self) -> Items:
+        return self.regions.items
+
+    @property
+    def frames(self) -> Items:
+        """Each photo once, as a whole."""
+        return self.stored.frames
+
+    @cached_property
+    def is_proposed(self) -> Bools:
+        return np.isin(self.items.ids, self.stored.ids[self.regions.states == State.PROPOSED])
+
+    @cached_property
+    def too_wide(self) -> Bools:
+        return self.too_wide_among(self.items.photo_areas * ~self.items.is_region)
+
+    def too_wide_among(self, areas: Ints) -> Bools:
+        """Photos of a size in which people have labelled small parts, and never the whole."""
+        rows = self.example_rows
+        sizes, is_region = self.items.photo_areas[rows], self.items.is_region[rows]
+        shares = self.items.areas[rows] / np.maximum(sizes, 1)
+        boxed = np.intersect1d(np.setdiff1d(sizes[is_region], sizes[~is_region]), areas)
+        return np.isin(areas, [s for s in boxed if np.median(shares[sizes == s]) < _SMALL_SHARE])
+
+    @cached_property
+    def is_defect(self) -> Bools:
+        """For each class."""
+        return np.array([each.severity > 0 for each in self.classes], bool)
+
+    @cached_property
+    def region_class(self) -> str | None:
+        """The class of all labelled regions, if they have just one."""
+        found = np.unique(self.labels[self.items.is_region & (self.labels != UNLABELLED)])
+        return self.classes[found[0]].name if len(found) == 1 else None
+
+    def class_with_key(self, hotkey: str) -> Class | None:
+        return next((each for each in self.classes if each.hotkey == hotkey), None)
+
+    def label_of(self, item_id: int) -> int:
+        return int(self.labels[row]) if (row := self.items.row_of(item_id)) >= 0 else UNLABELLED
+
+    def remark(self, row: int) -> Remark:
+        """A region without an asset has its frame's."""
+        own = self.remarks.get(int(self.items.ids[row]), Remark())
+        if own.asset or not self.items.is_region[row]:
+            return own
+        return own._replace(asset=self.remarks.get(self.frame_id(row), Remark()).asset)
+
+    def frame_id(self, row: int) -> int:
+        frames = self.frames
+        return int(frames.ids[np.searchsorted(frames.photo_ids, self.items.photo_ids[row])])
+
+    def rows_in(self, frame_id: int) -> Ints:
+        """The rows of a frame's regions."""
+        row = self.frames.row_of(frame_id)
+        same = self.items.photo_ids == (self.frames.photo_ids[row] if row >= 0 else -1)
+        return np.flatnonzero(same & self.items.is_region)
 
     @cached_property
     def example_rows(self) -> Ints:
@@ -126,6 +186,14 @@ class Snapshot:
         """Items that are new, or whose class is another."""
         before = np.append(earlier.class_ids, -2)[earlier.items.rows_of(self.items.ids)]
         return np.flatnonzero(self.class_ids != before)
+
+    def regions_changed_since(self, earlier: "Snapshot") -> Ints:
+        """Also those that were moved, or are proposals again."""
+        rows, items = earlier.items.rows_of(self.items.ids), self.items
+        moved = np.append(earlier.items.hash_numbers, 0)[rows] != items.hash_numbers
+        changed = moved | (np.append(earlier.is_proposed, False)[rows] != self.is_proposed)
+        changed[self.rows_changed_since(earlier)] = True
+        return np.flatnonzero(changed & items.is_region)
 
 
 def _digest(numbers: Ints) -> str:

@@ -11,10 +11,12 @@ import numpy as np
 
 from ..errors import GridlensError, disk_full, writing
 from ..folders import absolute, is_writable
+from ..imaging.item import Box, Item
 from ..imaging.photo import Photo, file_stamp
 from . import schema
 from .history import History, Step
-from .snapshot import DEFAULT_GOAL, UNLABELLED, Class, Items, Snapshot
+from .items import Items
+from .snapshot import DEFAULT_GOAL, UNLABELLED, Class, Regions, Remark, Snapshot
 
 SUFFIX = ".gridlens"
 
@@ -42,7 +44,7 @@ class Project:
             raise schema.not_a_project(self.path)
         writable = is_writable(self.path) and is_writable(self.path.resolve().parent)
         self.read_only = not (edit and writable)
-        self._items = Items()
+        self._items = self._classified = self._classified_from = Items()
         with ExitStack() as opened, self._explained():
             self._db = opened.enter_context(closing(_connect(self.path)))
             version = schema.stored_format(self._db, self.path)
@@ -67,6 +69,7 @@ class Project:
             # Until now, Undo could still make these photos examples again.
             with suppress(GridlensError), self.transaction() as db:
                 db.execute(f"DELETE FROM copies WHERE hash NOT IN ({_EXAMPLE_HASHES})")
+                db.execute("DELETE FROM captures WHERE hash NOT IN (SELECT hash FROM photos)")
         self._opened.close()
 
     def require_editable(self) -> None:
@@ -83,7 +86,7 @@ class Project:
         self.history.reversal = []
         with self._atomic():
             yield self._db
-        changes = ("INSERT INTO items", "UPDATE photos")
+        changes = ("INSERT INTO items", "UPDATE photos", "UPDATE items SET region_hash")
         if any(statement.startswith(changes) for statement in self.history.reversal):
             self._items = Items()
 
@@ -112,19 +115,38 @@ class Project:
         return int(self.setting("goal", str(DEFAULT_GOAL)))
 
     def classes(self) -> tuple[Class, ...]:
-        rows = self.query("SELECT id, name, colour, hotkey FROM classes ORDER BY id")
+        rows = self.query("SELECT id, name, colour, hotkey, severity FROM classes ORDER BY id")
         return tuple(Class(*row) for row in rows)
 
     def snapshot(self) -> Snapshot:
         with self._atomic("DEFERRED"):
-            classes, items = self.classes(), self._read_items()
+            classes, stored, goal = self.classes(), self._read_items(), self.goal()
             pairs = self.query("SELECT id, class_id FROM items WHERE class_id IS NOT NULL")
-            goal = self.goal()
+            found = self.query("SELECT id, state FROM items WHERE state")
+            remarked = self.query(
+                "SELECT id, severity, note, asset FROM items "
+                "WHERE severity OR note != '' OR asset != ''"
+            )
         item_ids, class_ids = np.array(pairs, np.int64).reshape(-1, 2).T
-        labels = np.full(len(items), UNLABELLED)
-        labels[items.rows_of(item_ids)] = np.searchsorted([c.id for c in classes], class_ids)
+        labels = np.full(len(stored), UNLABELLED)
+        labels[stored.rows_of(item_ids)] = np.searchsorted([c.id for c in classes], class_ids)
+        regions = Regions(stored, np.zeros_like(labels))
+        item_ids, states = np.array(found, np.int64).reshape(-1, 2).T
+        regions.states[stored.rows_of(item_ids)] = states
+        remarks = {row[0]: Remark(*row[1:]) for row in remarked}
+        kept = regions.classified(labels, remarks)
+        if self._classified_from is not stored or not np.array_equal(
+            self._classified.ids, stored.ids[kept]
+        ):  # else the same object, by which others know that the items are unchanged
+            self._classified_from, self._classified = stored, stored.where(kept)
         undo, redo = (s[-1].title if s else "" for s in (self.history.done, self.history.undone))
-        return Snapshot(classes, items, labels, goal, undo, redo, self.history.just_undid)
+        history = undo, redo, self.history.just_undid
+        return Snapshot(classes, self._classified, labels[kept], goal, *history, regions, remarks)
+
+    def item(self, item_id: int) -> Item:
+        if not (found := self._select_items("items.id = ?", item_id)):
+            raise GridlensError("That photo or region is no longer in the project.")
+        return found[0]
 
     def reduced_copy(self, content_hash: str) -> bytes | None:
         found = self.query("SELECT jpeg FROM copies WHERE hash = ?", content_hash)
@@ -174,20 +196,30 @@ class Project:
     def _read_items(self) -> Items:
         """Reads only what was added, unless a change has dropped what was read before."""
         known = self._items
-        rows = self.query(
-            "SELECT items.id, path, hash, bytes, width, height, modified FROM items "
-            "JOIN photos ON photos.id = photo_id WHERE items.id > ? ORDER BY items.id",
-            int(known.ids[-1]) if len(known) else 0,
-        )
-        if rows:
-            here = self.path.parent
-            added = (
-                Photo(_moved(os.fsdecode(row[1]), row[3], self._moved_from, here), *row[2:])
-                for row in rows
+        if added := self._select_items("items.id > ?", int(known.ids[-1]) if len(known) else 0):
+            self._items = Items(
+                np.concatenate([known.ids, added.ids]),
+                known.entries + added.entries,
+                np.concatenate([known.photo_ids, added.photo_ids]),
             )
-            ids = np.concatenate([known.ids, [row[0] for row in rows]])
-            self._items = Items(ids, (*known.photos, *added))
         return self._items
+
+    def _select_items(self, condition: str, value: int) -> Items:
+        rows = self.query(
+            "SELECT items.id, photo_id, path, hash, bytes, width, height, modified, "
+            "region_hash, x0, y0, x1, y1 FROM items "
+            f"JOIN photos ON photos.id = photo_id WHERE {condition} ORDER BY items.id",
+            value,
+        )
+        here, entries = self.path.parent, []
+        photos: dict[int, Photo] = {}
+        for row in rows:
+            if (photo := photos.get(row[1])) is None:
+                path = _moved(os.fsdecode(row[2]), row[4], self._moved_from, here)
+                photo = photos[row[1]] = Photo(path, *row[3:8])
+            entries.append(Item(photo, Box(*row[9:]) if row[8] else None, row[8] or photo.hash))
+        ids, photo_ids = np.array([row[:2] for row in rows], np.int64).reshape(-1, 2).T.copy()
+        return Items(ids, tuple(entries), photo_ids)
 
     def _travel(self, source: list[Step], destination: list[Step]) -> None:
         if not source:
@@ -231,7 +263,8 @@ class Project:
 
 
 _EXAMPLE_HASHES = (
-    "SELECT hash FROM items JOIN photos ON photos.id = photo_id WHERE class_id IS NOT NULL"
+    "SELECT coalesce(region_hash, hash) FROM items JOIN photos ON photos.id = photo_id "
+    "WHERE class_id IS NOT NULL"
 )
 
 

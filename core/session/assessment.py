@@ -12,6 +12,7 @@ from ..engines.contract import Head, Scores, Space
 from ..errors import GridlensError
 from ..evaluation.confusion import Confusion, cross_validate, learner_of, too_few_to_score
 from ..evaluation.similarity_map import SimilarityMap, choose_points, lay_out
+from ..fitting import Fit
 from ..jobs.progress import Progress
 from ..predictions import Examples
 from ..project.runs import Run
@@ -19,7 +20,7 @@ from ..project.snapshot import UNLABELLED
 from ..project.store import Project
 from ..training import TRAINERS, contest
 from ..training.examples import Material
-from .board import Board, Fit
+from .board import Board
 
 Scoring = Callable[[Progress], Confusion]
 

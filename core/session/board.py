@@ -7,29 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..chosen import Chosen
-from ..engines.pool import Pool
-from ..predictions import Examples, Prediction, Status, Verdicts, prediction_rows
+from ..arrays import Bools, Floats, Ints
+from ..assist.review import Review
+from ..fitting import Fit, Judged
+from ..predictions import Prediction, Status, Verdicts, prediction_rows
+from ..project.captures import Captures
 from ..project.runs import Run
 from ..project.snapshot import UNLABELLED, Class, Snapshot
 from ..training.running import is_stale
 
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """The verdicts on one snapshot's items. `rows` gives each item's row in the pool."""
-
-    snapshot: Snapshot
-    pool: Pool
-    rows: Ints
-    examples: Examples
-    verdicts: Verdicts
-    chosen: Chosen
-
-    @cached_property
-    def example_directions(self) -> Floats:
-        return self.pool.space.directions(self.pool.codes[self.examples.rows])
+_FAR_LARGER, _LARGE_PIXELS = 16, 8_000_000
 
 
 class Order(Enum):
@@ -43,7 +30,7 @@ class Order(Enum):
 
 @dataclass(frozen=True)
 class View:
-    """Which items to show, and in what order. `only` is a set of item ids."""
+    """Which items to show, and in what order. `only` lists item ids, in order if `ranked`."""
 
     status: Status | None = None
     class_id: int | None = None
@@ -51,6 +38,7 @@ class View:
     text: str = ""
     only: tuple[int, ...] | None = None
     order: Order = Order.ADDED
+    ranked: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +50,8 @@ class Board:
     missing: frozenset[int] = frozenset()
     runs: tuple[Run, ...] = ()
     active_id: int = 0
+    captures: Captures = field(default_factory=dict)
+    too_alike: frozenset[int] = frozenset()  # class ids
 
     @property
     def active_run(self) -> Run | None:
@@ -88,22 +78,46 @@ class Board:
         return self.fit is not None and self.fit.snapshot is self.snapshot
 
     @cached_property
+    def review(self) -> Review:
+        return Review(Judged(self.snapshot, self.verdicts))
+
+    @property
     def status(self) -> Ints:
-        return np.where(self.snapshot.labels == UNLABELLED, self.verdicts.status, Status.CONFIRMED)
+        return self.review.judged.status
 
-    @cached_property
+    @property
     def shown_class(self) -> Ints:
-        """The label, else the best class; -1 for an unknown item, which belongs under no class."""
-        guess = np.where(self.status == Status.UNKNOWN, -1, self.verdicts.top[:, 0])
-        return np.where(self.status == Status.CONFIRMED, self.snapshot.labels, guess)
+        return self.review.judged.shown_class
 
-    @cached_property
+    @property
     def confidence(self) -> Floats:
-        return np.where(self.status == Status.CONFIRMED, np.float32(1), self.verdicts.chances[:, 0])
+        return self.review.judged.confidence
 
     @cached_property
     def missing_count(self) -> int:
-        return int((self.snapshot.items.rows_of(np.array([*self.missing], np.int64)) >= 0).sum())
+        return int((self.snapshot.frames.rows_of(np.array([*self.missing], np.int64)) >= 0).sum())
+
+    @cached_property
+    def too_wide(self) -> Bools:
+        """Also unknown photos that are far larger than the examples, which are then close-ups."""
+        snapshot, unknown = self.snapshot, self.status == Status.UNKNOWN
+        if not (len(snapshot.example_rows) and unknown.any()):
+            return snapshot.too_wide
+        areas = snapshot.items.areas
+        large = areas > _FAR_LARGER * np.median(areas[snapshot.example_rows])
+        return np.asarray(snapshot.too_wide | (unknown & large & ~snapshot.items.is_region))
+
+    def hides_small_parts(self, row: int) -> bool:
+        """A large photo, while nobody has said whether such photos get a class or hold parts."""
+        item, fresh = self.snapshot.items[row], not len(self.snapshot.example_rows)
+        return fresh and not item.box and item.extent.area >= _LARGE_PIXELS
+
+    def class_to_explain(self, row: int) -> str | None:
+        """Its label if the model knows that class, else the best one."""
+        known = self.fit.model.classes if self.fit and self.fit.model else ()
+        wanted = (self.snapshot.labels[row], self.verdicts.top[row, 0])
+        names = (self.snapshot.classes[each].name for each in wanted if each >= 0)
+        return next((each for each in names if each in known and len(known) > 1), None)
 
     @property
     def classes_with_examples(self) -> int:
@@ -133,6 +147,8 @@ class Board:
             keep &= self.status == view.status
         keep |= (items.ids == pinned_id) & (self.status != Status.CONFIRMED)
         rows = np.flatnonzero(keep)
+        if view.ranked:
+            return items.first(view.only or (), rows), counts
         keys = [key[rows] for key in reversed(self._sort_keys(view.order))]
         return (rows[np.lexsort(keys)] if keys else rows), counts
 
@@ -146,11 +162,16 @@ class Board:
     def accepted(self, rows: Ints) -> dict[int, str | None]:
         """The labels that accepting gives. Unknown items get none, and labels stay as they are."""
         rows = self._acceptable(rows)
-        names, ids = self.snapshot.class_names, self.snapshot.items.ids[rows].tolist()
+        names = [*self.snapshot.class_names, self.snapshot.region_class]
+        ids = self.snapshot.items.ids[rows].tolist()
         return {i: names[c] for i, c in zip(ids, self.shown_class[rows].tolist(), strict=True)}
 
     def count_acceptable(self, rows: Ints) -> int:
         return len(self._acceptable(rows))
+
+    def proposals_among(self, rows: Ints) -> list[int]:
+        ids: list[int] = self.snapshot.items.ids[rows[self.snapshot.is_proposed[rows]]].tolist()
+        return ids
 
     def count_unknown(self, rows: Ints) -> int:
         return int((self.status[rows] == Status.UNKNOWN).sum())
@@ -162,7 +183,7 @@ class Board:
 
     def nearest_examples(self, row: int, most: int) -> list[int]:
         fit, items = self.fit, self.snapshot.items
-        position = fit.pool.positions.get(items.photos[row].hash) if fit else None
+        position = fit.pool.positions.get(items[row].hash) if fit else None
         if fit is None or position is None or not len(fit.examples.rows):
             return []
         direction = fit.pool.space.directions(fit.pool.codes[[position]])[0]
@@ -176,11 +197,19 @@ class Board:
     def predictions(self, engine: str) -> list[Prediction]:
         snapshot = self.snapshot
         return prediction_rows(
-            snapshot.items.photos, snapshot.label_names, self.verdicts, snapshot.class_names, engine
+            snapshot.items.entries,
+            snapshot.label_names,
+            self.verdicts,
+            snapshot.class_names,
+            engine,
         )
 
     def _acceptable(self, rows: Ints) -> Ints:
-        return rows[np.isin(self.status[rows], (Status.CONFIDENT, Status.UNSURE))]
+        """With only one class, a region needs no prediction."""
+        acceptable = np.isin(self.status[rows], (Status.CONFIDENT, Status.UNSURE))
+        if len(self.snapshot.classes) == 1 and self.snapshot.region_class:
+            acceptable |= (self.snapshot.items.is_region & (self.status == Status.PENDING))[rows]
+        return rows[acceptable]
 
     def _sort_keys(self, order: Order) -> list[Ints | Floats]:
         # Under either confidence order, what still needs a decision comes first.

@@ -4,11 +4,10 @@ import numpy as np
 
 from ..chosen import Chosen
 from ..engines.pool import Pool, build_pool
-from ..errors import GridlensError
 from ..features.pipeline import FeatureStore
-from ..predictions import Examples, Verdicts
-from ..project.snapshot import Items, Snapshot
-from .board import Fit
+from ..fitting import Fit
+from ..project.items import Items
+from ..project.snapshot import Snapshot
 
 
 class LiveModel:
@@ -39,12 +38,5 @@ class LiveModel:
             return None
         if last and last.pool is pool and last.snapshot is snapshot:
             return last
-        examples = Examples.among(self._rows, snapshot.labels)
-        try:
-            head, classes = self.chosen.fit(snapshot, pool, examples)
-        except GridlensError:  # too few classes, which the window explains in its own way
-            verdicts = Verdicts.pending(len(items))
-        else:
-            verdicts = Verdicts.of(head, pool.codes).arranged(self._rows, classes)
-        self._last = Fit(snapshot, pool, self._rows, examples, verdicts, self.chosen)
+        self._last = Fit.of(self.chosen, snapshot, pool, self._rows)
         return self._last

@@ -3,18 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from ..arrays import Pixels
 from ..classifying import reduced_copies
-from ..errors import PhotoError
 from ..features import cache
 from ..features.pipeline import PREVIEW
-from ..imaging.decode import content_hash, decode, read_file
+from ..imaging.decode import FULL_SIZE, decode
 from ..imaging.photo import Photo
 from ..project.store import Project
 
-_VIEWING_SIDE = 1400
+_VIEWING_SIDE, _SMALLEST_LEVEL = 720, 500
 
 
 def previews(project: Path, hashes: Sequence[str]) -> dict[str, bytes]:
@@ -26,9 +22,9 @@ def previews(project: Path, hashes: Sequence[str]) -> dict[str, bytes]:
     return found
 
 
-def viewing_pixels(photo: Photo) -> Pixels:
-    """Large enough to zoom into. Raises `PhotoError` rather than show some other photo."""
-    data = read_file(Path(photo.path))
-    if content_hash(data) != photo.hash:
-        raise PhotoError("the file has changed since it was added")
-    return np.asarray(decode(data, _VIEWING_SIDE).image)
+def viewing_levels(photo: Photo, full: bool) -> list[tuple[bytes, int, int]]:
+    """Pixels as blue, green, red and 255, with width and height. Each level halves the last."""
+    images = [decode(photo.read(), FULL_SIZE if full else _VIEWING_SIDE).image]
+    while max(images[-1].size) > _SMALLEST_LEVEL:
+        images.append(images[-1].reduce(2))
+    return [(each.convert("RGBA").tobytes("raw", "BGRA"), *each.size) for each in images]

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec
 
+from ..assist.guidance import too_alike
 from ..chosen import Chosen
 from ..engines import DEFAULT_ENGINE, ENGINES
 from ..engines.contract import Engine
@@ -17,19 +18,20 @@ from ..errors import Cancelled, GridlensError, WeightsError, counted
 from ..evaluation.confusion import Confusion
 from ..evaluation.similarity_map import SimilarityMap
 from ..exchange.tables import predictions_table, save_table
-from ..exporting import Export
 from ..features.pipeline import FeatureStore
 from ..features.runtime import Device
 from ..importing import Batch, Importer, ImportPlan, keep_example_copies
 from ..jobs.worker import Job, Worker
 from ..predictions import Status
-from ..project import edits, runs
+from ..project import captures, edits, runs
 from ..project.relink import find_moved
 from ..project.store import Project
 from ..training import running
 from . import tasks
 from .assessment import Assessment
 from .board import Board
+from .exports import Exports
+from .finding import Finding
 from .listener import Listener, Retry
 from .live import LiveModel
 from .studying import Studying
@@ -37,7 +39,7 @@ from .training import Training
 
 Arguments = ParamSpec("Arguments")
 
-_IMPORT, _EXPORT = "Add photos", "Export the model"
+_IMPORT, _CHECK = "Add photos", "Analyse photos"
 log = logging.getLogger(__name__)
 
 
@@ -68,6 +70,14 @@ class Session:
         self.studying = Studying(
             self.path, self.slow_worker, self.training.worker, listener.on_notice
         )
+        self.finding, self.exports = Finding(self, listener, self._read), Exports(self, listener)
+        self._workers = (
+            self.photo_worker,
+            self.finding.worker,
+            self.slow_worker,
+            self.training.worker,
+        )
+        on_editor(lambda: self._publish(captures=captures.stored(project)))
         self._start_engine()
         if not self.read_only:
             self.training.resume_interrupted(self.board.runs)
@@ -78,15 +88,11 @@ class Session:
 
     @property
     def jobs(self) -> list[Job]:
-        return [*self.photo_worker.jobs, *self.slow_worker.jobs, *self.training.worker.jobs]
+        return [job for worker in self._workers for job in worker.jobs]
 
     @property
     def is_importing(self) -> bool:
         return any(job.title == _IMPORT for job in self.jobs)
-
-    @property
-    def is_exporting(self) -> bool:
-        return any(job.title == _EXPORT for job in self.jobs)
 
     @property
     def is_reading(self) -> bool:
@@ -95,9 +101,8 @@ class Session:
 
     def close(self) -> None:
         """Returns once every edit asked for is committed, and every table written."""
-        self.photo_worker.close()
-        self.slow_worker.close()
-        self.training.worker.close()
+        for worker in self._workers:
+            worker.close()
         self._editor.submit(lambda: None).result()
         self._predictor.submit(lambda: None).result()
         with self._publishing:
@@ -123,6 +128,12 @@ class Session:
                 self.check_photos()
 
         self._later(self._editor, apply)
+
+    def after_edits(self, work: Callable[[], object]) -> None:
+        self._later(self._editor, work)
+
+    def require_editable(self) -> None:
+        self._project.require_editable()
 
     def import_photos(self, plan: ImportPlan) -> None:
         self._later(self._editor, partial(self._start_import, plan))
@@ -155,8 +166,16 @@ class Session:
     def check_photos(self) -> None:
         """Look for missing files, and analyse every photo that has no features yet."""
 
-        def done(missing: frozenset[int]) -> None:
-            self._publish(missing=missing)
+        def keep(fresh: captures.Captures) -> None:
+            self._publish(captures={**self.board.captures, **fresh})
+            captures.keep(self._project, fresh)
+
+        def done(result: tuple[frozenset[int], captures.Captures] | None) -> None:
+            if result is None:
+                return
+            self._publish(missing=result[0])
+            if result[1]:
+                self._later(self._editor, partial(keep, result[1]))
             self._later(self._editor, self._keep_copies)
 
         def failed(error: GridlensError) -> None:
@@ -165,7 +184,10 @@ class Session:
             self._listener.on_failure(error, self.check_photos)
 
         task = partial(tasks.check_project, self.path, self.engine.backbone)
-        self._read(Job("Analyse photos", task, done, failed, self._features_arrived))
+        for waiting in self.photo_worker.jobs[1:]:  # this one does their work too
+            if waiting.title == _CHECK:
+                waiting.task = tasks.nothing
+        self._read(Job(_CHECK, task, done, failed, self._features_arrived))
 
     def relink(self, folder: Path) -> None:
         def done(moved: dict[int, str]) -> None:
@@ -176,7 +198,7 @@ class Session:
                 + (f"; {left:,} not found in {folder}." if left else ".")
             )
 
-        task = partial(find_moved, self.board.snapshot.items, folder)
+        task = partial(find_moved, self.board.snapshot.frames, folder)
         self.slow_worker.submit(Job("Relink photos", task, done, self._job_failed))
 
     def save_predictions(self, path: Path) -> None:
@@ -192,11 +214,6 @@ class Session:
             self._listener.on_notice(f"Saved {counted(len(rows), 'row')} to {path}.{without}")
 
         self._later(self._editor, lambda: self._later(self._predictor, save))
-
-    def export_model(self, run_id: int, path: Path, on_done: Callable[[Export], None]) -> None:
-        task = partial(tasks.export, self.path, run_id, path)
-        job = Job(_EXPORT, task, on_done, self._job_failed, heavy=True)
-        self._later(self._editor, partial(self.slow_worker.submit, job))  # after the last edit
 
     def borrow_student(self, path: Path) -> None:
         self.slow_worker.submit(self.training.borrowing_job(path))
@@ -270,7 +287,7 @@ class Session:
         job = Job(_IMPORT, task, lambda _: self._later(self._editor, finish), failed, arrived)
         self._read(job)
 
-    def _read(self, job: Job) -> None:
+    def _read(self, job: Job, worker: Worker | None = None) -> None:
         """Queue a job that adds features. The pool settles when the last such job has ended."""
 
         def counting(callback: Callable[[Any], None], outcome: object) -> None:
@@ -279,7 +296,7 @@ class Session:
 
         job.on_done, job.on_error = partial(counting, job.on_done), partial(counting, job.on_error)
         self._later(self._editor, partial(self._count_readers, +1))
-        self.photo_worker.submit(job)
+        (worker or self.photo_worker).submit(job)
 
     def _count_readers(self, change: int) -> None:
         self._readers += change
@@ -313,6 +330,8 @@ class Session:
             fit = live.refit(self.board.snapshot, store, self._arrivals, not self._readers)
             if fit is not self.board.fit and live is self._live:
                 self._publish(fit=fit)
+                if fit and (alike := too_alike(fit)) != self.board.too_alike:
+                    self._publish(too_alike=alike)
 
     def _publish(self, **changes: Any) -> None:
         with self._publishing:

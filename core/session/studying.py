@@ -1,12 +1,16 @@
-"""Work that a window asks for only to look at: layers, maps, and a comparison of engines."""
+"""Work that a window asks for only to look at: layers, maps, why, and a comparison of engines."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..assist.why import Heat, heat_map
+from ..classifying import picture_or_copy
 from ..features.backbones import Network
-from ..imaging.photo import Photo
+from ..features.device import with_runtime
+from ..fitting import Fit
+from ..imaging.item import Item
 from ..jobs.progress import Progress
 from ..jobs.worker import Job, Worker
 from ..project.store import Project
@@ -34,9 +38,13 @@ class Studying:
         task = partial(looking.profile_of, self._project, network, hashes)
         self._newest(Job("Chart the layers", task, answer, answer))
 
-    def maps(self, network: Network, photo: Photo, layer: int, keep: float, answer: Answer) -> None:
-        task = partial(looking.ranked_maps, self._project, network, photo, layer, keep)
+    def maps(self, network: Network, item: Item, layer: int, keep: float, answer: Answer) -> None:
+        task = partial(looking.ranked_maps, self._project, network, item, layer, keep)
         self._newest(Job("Rank the maps", task, answer, answer))
+
+    def why(self, item: Item, fit: Fit, class_name: str, answer: Answer) -> None:
+        task = partial(_why, self._project, item, fit.model, class_name)
+        self._newest(Job("Show why", task, answer, answer))
 
     def compare(self, engines: Sequence[str], episodes: bool, each: Answer, end: Answer) -> Job:
         """`each` gets the comparison so far."""
@@ -50,6 +58,12 @@ class Studying:
             if waiting.title == job.title:
                 waiting.cancel()
         self._quick.submit(job)
+
+
+def _why(path: Path, item: Item, model: Any, class_name: str, progress: Progress) -> Heat:
+    with Project(path, edit=False) as project:
+        work = partial(heat_map, picture_or_copy(project, item), model, class_name)
+    return with_runtime(model.engine.backbone, lambda runtime: work(runtime, progress), progress)
 
 
 def _compare(path: Path, engines: Sequence[str], rules: contest.Rules, progress: Progress) -> None:

@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..classifying import catch_up
-from ..exporting import Export, export_model
 from ..features.backbones import AnyBackbone, Composite, OnnxBackbone
 from ..features.device import loaded_runtime, with_runtime
 from ..features.runtime import Device, Runtime, prepared_paths
+from ..imaging.photo import Photo
 from ..importing import ImportPlan, read_plan
 from ..jobs.worker import JobProgress
+from ..project.captures import Captures, stored_hashes, unstored
 from ..project.relink import missing_items
 from ..project.store import Project
-from ..training import running
 
 
 class Arrival(NamedTuple):
@@ -33,6 +33,10 @@ def is_prepared(backbone: AnyBackbone) -> bool:
     networks = [n for n, _ in backbone.sources] if isinstance(backbone, Composite) else [backbone]
     on_disk = all(any(p.exists() for p in prepared_paths(n).values()) for n in networks)
     return on_disk or loaded_runtime(backbone) is not None
+
+
+def nothing(_: JobProgress) -> None:
+    """Stands in for a task that a later one has made needless."""
 
 
 def install(source: Path, progress: JobProgress) -> str:
@@ -63,23 +67,23 @@ def import_photos(plan: ImportPlan, backbone: AnyBackbone, progress: JobProgress
         read(None)
 
 
-def check_project(path: Path, backbone: AnyBackbone, progress: JobProgress) -> frozenset[int]:
-    """Delivers arrivals. Returns the ids of missing items."""
+def check_project(
+    path: Path, backbone: AnyBackbone, progress: JobProgress
+) -> tuple[frozenset[int], Captures]:
+    """Delivers arrivals. Returns the ids of missing items, and the captures not yet stored."""
     with Project(path, edit=False) as project:
+        snapshot = project.snapshot()
 
-        def analyse(runtime: Runtime) -> set[int]:
+        def analyse(runtime: Runtime) -> set[Photo]:
             def announce() -> None:
                 progress.deliver(Arrival.of(runtime))
 
             announce()
-            return set(catch_up(project, runtime, progress, announce))
+            failed = catch_up(project, snapshot.items.entries, runtime, progress, announce)
+            return {each.photo for each in failed}
 
-        unusable: set[int] = set()
-        if is_prepared(backbone):
-            unusable = with_runtime(backbone, analyse, progress)
-        return frozenset(unusable | missing_items(project.snapshot().items).keys())
-
-
-def export(project: Path, run_id: int, path: Path, progress: JobProgress) -> Export:
-    with Project(project, edit=False) as opened:
-        return export_model(opened, running.chosen_model(opened, run_id), path, progress)
+        lost = with_runtime(backbone, analyse, progress) if is_prepared(backbone) else set()
+        lost |= set(missing_items(snapshot.frames).values())
+        pairs = zip(snapshot.stored.ids.tolist(), snapshot.stored.photos, strict=True)
+        fresh = unstored(snapshot.frames, stored_hashes(project), progress)
+        return frozenset(i for i, photo in pairs if photo in lost), fresh

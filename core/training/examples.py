@@ -7,12 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Ints
-from ..classifying import catch_up, refuse_lost_class, tell_if_disputed, with_reduced_copy
+from ..classifying import analyse_items, refuse_lost_class, tell_if_disputed, with_reduced_copy
 from ..errors import counted
 from ..features.backbones import AnyBackbone
-from ..features.device import with_runtime
-from ..features.pipeline import FeatureStore, read_photos
-from ..features.runtime import Runtime
+from ..features.pipeline import FeatureStore, make_previews
 from ..imaging.scan import Skipped
 from ..jobs.progress import Progress
 from ..predictions import Examples
@@ -44,7 +42,7 @@ class Material:
         examples = Examples.among(rows, snapshot.labels)
         refuse_lost_class(snapshot.labels, examples.classes, snapshot.class_names)
         unread = wanted - positions.keys()
-        gone = (photo for photo in snapshot.items.photos if photo.hash in unread)
+        gone = (each.photo for each in snapshot.items.with_hashes(unread))
         skipped = [Skipped(Path(each.path), each.problem() or "unreadable") for each in gone]
         if skipped:
             progress.notice(f"Left out {counted(len(skipped), 'example')} that cannot be read.")
@@ -76,12 +74,8 @@ class Material:
     def analyse(
         self, backbone: AnyBackbone, hashes: Iterable[str], progress: Progress
     ) -> FeatureStore:
-        def work(runtime: Runtime) -> FeatureStore:
-            catch_up(self.project, runtime, progress, only=wanted, items=self.snapshot.items)
-            return FeatureStore.of(runtime)
-
-        wanted = set(hashes)
-        return with_runtime(backbone, work, progress)
+        items = self.snapshot.items.with_hashes(hashes)
+        return analyse_items(self.project, items, backbone, progress)[0]
 
 
 def _readable(
@@ -89,7 +83,5 @@ def _readable(
 ) -> set[str]:
     """Those with a reduced copy, from which any backbone can get features at need."""
     lacking = hashes - with_reduced_copy(project, hashes)
-    paths = [Path(p.path) for p in snapshot.items.photos if p.hash in lacking]
-    for _ in read_photos(paths, None, progress, previews=True):
-        pass
+    make_previews(snapshot.items.with_hashes(lacking), progress)
     return (hashes - lacking) | with_reduced_copy(project, lacking)

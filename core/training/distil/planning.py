@@ -85,8 +85,8 @@ def _usual(
 ) -> dict[str, Any]:
     student = STUDENTS[settings["student"]]
     paper = (settings["teacher"], settings["student"]) == ("resnet12", "conv4")
-    some = (snapshot.items.photos[row] for row in division.train[:200])
-    tiny = np.median([max(photo.width, photo.height) for photo in some]) <= _TINY_SIDE
+    some = (snapshot.items[row].extent for row in division.train[:200])
+    tiny = np.median([max(each.width, each.height) for each in some]) <= _TINY_SIDE
     alpha1, alpha2, _ = _adopted(settings, past) or (recipes.ALPHA1, recipes.ALPHA2, True)
     return {
         "alpha1": alpha1,

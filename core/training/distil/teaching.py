@@ -140,7 +140,7 @@ def _readable_division(
     while True:
         division = divide(snapshot, asdict(recipe), usable)
         wanted = {hashes[row] for row in division.rows}
-        if not (lost := wanted - _made_readable(project, wanted, runtime, progress)):
+        if not (lost := wanted - _made_readable(project, snapshot, wanted, runtime, progress)):
             break
         usable &= [each not in lost for each in hashes]
     if left_out := int((~usable).sum()):
@@ -149,9 +149,9 @@ def _readable_division(
 
 
 def _made_readable(
-    project: Project, hashes: set[str], runtime: Runtime, progress: Progress
+    project: Project, snapshot: Snapshot, hashes: set[str], runtime: Runtime, progress: Progress
 ) -> set[str]:
-    catch_up(project, runtime, progress, only=hashes)
+    catch_up(project, snapshot.items.with_hashes(hashes), runtime, progress)
     return FeatureStore.of(runtime).present(list(hashes)) & with_reduced_copy(project, hashes)
 
 

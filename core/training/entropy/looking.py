@@ -8,17 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Ints, Pixels
-from ...classifying import analyse_project, photo_or_copy
+from ...classifying import analyse_items, picture_or_copy
 from ...errors import GridlensError
 from ...features.backbones import Network
 from ...features.composite import CompositeRuntime
 from ...features.device import runtime_for
 from ...features.entropy import grey_levels, kept_count, map_statistics, top_maps
 from ...features.layered import Profiler
-from ...features.pipeline import LEAST_SIDE
 from ...features.runtime import network_input
-from ...imaging.decode import decode
-from ...imaging.photo import Photo
+from ...imaging.item import Item
 from ...jobs.progress import SILENT, Progress
 from ...project.store import Project
 from .profile import Profile
@@ -41,7 +39,8 @@ def profile_of(
 ) -> dict[str, Any]:
     some = sorted(set(hashes))[:MOST_PHOTOS]
     with Project(path, edit=False) as project:
-        store, _ = analyse_project(project, profiler(network), progress, set(some))
+        items = project.snapshot().items.with_hashes(some)
+        store, _ = analyse_items(project, items, profiler(network), progress)
     found, rows = store.load(some)
     if not found:
         raise GridlensError("There is no readable photo to chart. Relink it, or choose another.")
@@ -49,11 +48,11 @@ def profile_of(
 
 
 def ranked_maps(
-    path: Path, network: Network, photo: Photo, layer: int, keep: float, progress: Progress
+    path: Path, network: Network, item: Item, layer: int, keep: float, progress: Progress
 ) -> RankedMaps:
     progress.update("Ranking the maps")
     runtime_for(profiler(network), progress)
-    maps = _layers(path, network, photo)[layer]
+    maps = _layers(path, network, item)[layer]
     importance, step = map_statistics(maps).importance, -(-maps.shape[1] // _SHOWN_SIDE)
     order = top_maps(importance, 1)
     pictures = grey_levels(maps.reshape(len(maps), -1)).reshape(maps.shape)[order, ::step, ::step]
@@ -61,9 +60,9 @@ def ranked_maps(
 
 
 @lru_cache(1)  # people click through the layers of one photo
-def _layers(path: Path, network: Network, photo: Photo) -> list[Floats]:
+def _layers(path: Path, network: Network, item: Item) -> list[Floats]:
     with Project(path, edit=False) as project:
-        image = decode(photo_or_copy(project, photo), LEAST_SIDE).image
+        image = picture_or_copy(project, item)
     runtime = runtime_for(profiler(network), SILENT)
     assert isinstance(runtime, CompositeRuntime)
     return [each[0] for each in runtime.outputs(np.stack([network_input(image, network.side)]))]

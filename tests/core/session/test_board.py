@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from gridlens.core.fitting import Fit
 from gridlens.core.predictions import Status, Verdicts
 from gridlens.core.project import edits
 from gridlens.core.project.snapshot import Class
-from gridlens.core.session.board import Board, Fit, Order, View, matching_classes
+from gridlens.core.session.board import Board, Order, View, matching_classes
 from support import add_fake_photos
 
 

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from gridlens.core.arrays import in_turns
 from gridlens.core.errors import GridlensError
+from gridlens.core.imaging.item import Item
 from gridlens.core.imaging.photo import Photo
-from gridlens.core.project.snapshot import Class, Items, Snapshot
+from gridlens.core.project.items import Items
+from gridlens.core.project.snapshot import Class, Snapshot
 from gridlens.core.training import running
 from gridlens.core.training.distil.division import divide
 from gridlens.core.training.distil.planning import amounts
@@ -23,7 +25,11 @@ def snapshot(counts, unlabelled=0, twins=0, order=None):
         numbers = np.random.default_rng(order).permutation(numbers)
     photos = tuple(Photo(f"/{r}.jpg", f"{n + 1:032x}", 1, 400, 300) for r, n in enumerate(numbers))
     classes = tuple(Class(n + 1, f"class {n}", "", "") for n in range(len(counts)))
-    return Snapshot(classes, Items(np.arange(len(photos)) + 1, photos), labels[numbers])
+    return Snapshot(
+        classes,
+        Items(ids := np.arange(len(photos)) + 1, tuple(map(Item.of, photos)), ids),
+        labels[numbers],
+    )
 
 
 def plan(data, kind="train", **settings):

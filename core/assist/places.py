@@ -1,0 +1,48 @@
+"""Where the photos were taken, on a flat plan."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..project.captures import Captures
+from ..project.items import Items
+
+_METRES_A_DEGREE = 111_195
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Metres east and north of the flight's middle, for each photo that has a position."""
+
+    photo_ids: Ints
+    metres: Floats
+
+    @classmethod
+    def of(cls, frames: Items, captures: Captures) -> "Places":
+        known = (captures.get(each) for each in frames.hashes)
+        pairs = [(each.longitude, each.latitude) if each else (None, None) for each in known]
+        degrees = np.array(pairs, float).reshape(-1, 2)
+        placed = ~np.isnan(degrees).any(axis=1)
+        if not placed.any():
+            return cls(frames.photo_ids[:0], np.empty((0, 2), np.float32))
+        degrees = degrees[placed]
+        apart = (degrees - degrees[0] + 180) % 360 - 180  # a line may cross the date line
+        apart[:, 0] *= np.cos(np.radians(np.median(degrees[:, 1])))
+        metres = (apart - np.median(apart, axis=0)) * _METRES_A_DEGREE
+        return cls(frames.photo_ids[placed], metres.astype(np.float32))
+
+    @cached_property
+    def bounds(self) -> tuple[list[float], list[float]]:
+        """The south-west and north-east corners, which are never one point."""
+        return (self.metres.min(axis=0) - 2).tolist(), (self.metres.max(axis=0) + 2).tolist()
+
+    def holding(self, items: Items, rows: Ints) -> Bools:
+        """For each place: whether one of these items was taken there."""
+        return np.isin(self.photo_ids, items.photo_ids[rows])
+
+    def within(self, west: float, south: float, east: float, north: float) -> Ints:
+        """The ids of the photos in a rectangle."""
+        inside = (self.metres >= (west, south)) & (self.metres <= (east, north))
+        return self.photo_ids[inside.all(axis=1)]

@@ -1,0 +1,103 @@
+"""Bringing an annotation file's boxes into a project, and taking a project's out."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from .errors import GridlensError, counted
+from .exchange.annotating import FORMATS, Boxed, write_boxes
+from .exchange.annotations import Annotations
+from .exchange.placing import Matcher, Unplaced, upright_box
+from .imaging.capture import Capture
+from .imaging.item import Box
+from .imaging.scan import Skipped
+from .project import captures, edits
+from .project.regions import LIKELY_FROM, NewRegion, add_regions
+from .project.snapshot import UNLABELLED, Snapshot, State
+from .project.store import Project
+
+
+@dataclass
+class BoxReport:
+    added: int = 0
+    proposed: int = 0
+    already_there: int = 0
+    unlikely: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def summary(self) -> str:
+        extras = (
+            (self.proposed, "as proposals, since they have a score"),
+            (self.unlikely, "left out for a low score"),
+            (self.already_there, "already in the project"),
+            (len(self.skipped), "skipped"),
+        )
+        parts = [f"{count:,} {what}" for count, what in extras if count]
+        return ", ".join([f"Added {counted(self.added, 'box')}", *parts]) + "."
+
+
+def import_boxes(
+    project: Project,
+    annotations: Annotations,
+    among: Collection[str] | None = None,
+    roots: Collection[str] = (),
+) -> BoxReport:
+    """One undoable step. `among` are the paths of the photos that it may be about."""
+    snapshot, known = project.snapshot(), captures.complete(project)
+    frames, stored = snapshot.frames, snapshot.stored
+    newest = {photo.path: row for row, photo in enumerate(frames.photos)}  # cards reuse paths
+    rows = [row for path, row in newest.items() if among is None or path in among]
+    frames = frames.where(np.isin(np.arange(len(frames)), rows))
+    matcher, report = Matcher(frames, list(roots)), BoxReport(skipped=list(annotations.skipped))
+    standing = np.flatnonzero(stored.is_region & (snapshot.regions.states != State.REJECTED))
+    there = {
+        (stored[row].photo, stored[row].box): int(stored.ids[row]) for row in standing.tolist()
+    }
+    new: dict[tuple[int, Box], NewRegion] = {}
+    names: dict[int, str] = {}
+    for entry in annotations.entries:
+        try:
+            row = matcher.row(entry)
+            photo, frame_id = frames.photos[row], int(frames.ids[row])
+            box = upright_box(entry, photo, known.get(photo.hash, Capture()).orientation)
+            name = edits.clean_name(entry.name) if entry.name and entry.score is None else None
+            if entry.score is not None and entry.score < LIKELY_FROM:
+                report.unlikely += 1
+            elif (item_id := there.get((photo, box))) is not None:
+                if (label := snapshot.label_of(item_id)) != UNLABELLED:
+                    _check_same(snapshot.classes[label].name, name)
+                elif name:
+                    names[item_id] = name
+                report.already_there += 1
+            elif twin := new.get((frame_id, box)):
+                _check_same(twin.name, name)
+            else:
+                new[frame_id, box] = NewRegion(frame_id, box, name, entry.score is not None)
+        except (Unplaced, GridlensError) as error:
+            report.skipped.append(Skipped(entry.source, f"{entry.where}: {error}"))
+    add_regions(project, list(new.values()), names)
+    report.added, report.proposed = len(new), sum(r.proposed for r in new.values())
+    return report
+
+
+def _check_same(label: str | None, name: str | None) -> None:
+    if label and name and label.casefold() != name.casefold():
+        raise Unplaced(f"the same box keeps its label “{label}”, not “{name}”")
+
+
+def export_boxes(snapshot: Snapshot, form: str, out: Path) -> int:
+    """The boxes that a person drew or accepted, with their labels. Returns how many."""
+    if form not in FORMATS:
+        raise GridlensError(f"“{form}” is not a format for boxes. Choose: {', '.join(FORMATS)}.")
+    items, frames, labels = snapshot.items, snapshot.frames, snapshot.label_names
+    boxed: dict[int, Boxed] = {}
+    for row in np.flatnonzero(items.is_region & ~snapshot.is_proposed).tolist():
+        at = frames.row_of(snapshot.frame_id(row))
+        frame = boxed.setdefault(at, Boxed(frames.photos[at], frames.short_paths[at], []))
+        frame.boxes.append((items[row].extent, labels[row], {}))
+    if not boxed:
+        raise GridlensError("There are no boxes to export. Draw some, or accept proposals.")
+    write_boxes([boxed[each] for each in sorted(boxed)], snapshot.class_names, form, out)
+    return sum(len(each.boxes) for each in boxed.values())

@@ -1,0 +1,222 @@
+"""Reading boxes from COCO, Pascal VOC and YOLO files. A bad entry costs only itself."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+from ..errors import GridlensError
+from ..imaging.scan import Skipped, natural_key
+
+MAX_BYTES = 500_000_000
+NO_CLASS = "unlabelled"
+_NAME_FILES = ("classes.txt", "obj.names", "classes.names", "labels.txt", "_darknet.labels")
+_NOT_LABELS = (*_NAME_FILES, "train.txt", "val.txt", "valid.txt", "test.txt")
+_SUFFIXES = (".json", ".xml", ".txt")
+_FAULTS = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
+
+Edges = tuple[float, float, float, float]
+
+
+class Entry(NamedTuple):
+    """`edges` are left, top, right and bottom, in a picture of `size` if the file gives one.
+
+    `where` names it in `source`. `photo` has no suffix where the format names none.
+    """
+
+    source: Path
+    where: str
+    photo: str
+    edges: Edges
+    size: tuple[float, float] | None
+    name: str | None
+    score: float | None = None
+
+
+@dataclass
+class Annotations:
+    entries: list[Entry] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    @contextmanager
+    def entry(self, source: Path, where: str) -> Iterator[None]:
+        lead = f"{where}: " if where else ""
+        try:
+            yield
+        except KeyError as error:
+            self.skipped.append(Skipped(source, f"{lead}it has no {error}"))
+        except (*_FAULTS, OSError, ElementTree.ParseError) as error:
+            self.skipped.append(Skipped(source, f"{lead}{error}"))
+
+
+def read_annotations(path: Path) -> Annotations:
+    """`path` is one file, a YOLO data set's YAML file, or a folder of such files."""
+    if not path.exists():
+        raise GridlensError(f"{path} does not exist. Check the path.")
+    if path.suffix.lower() in (".yaml", ".yml") or path.name.lower() in _NAME_FILES:
+        path = path.parent
+    found, names = Annotations(), dict[Path, Mapping[int, str]]()
+    for file in _files(path) if path.is_dir() else [path]:
+        with found.entry(file, ""):
+            if file.stat().st_size > MAX_BYTES:
+                raise ValueError(f"larger than the limit of {MAX_BYTES // 10**6} MB")
+            match file.suffix.lower():
+                case ".json":
+                    _coco(file, found)
+                case ".xml":
+                    _voc(file, found)
+                case ".txt":
+                    if file.parent not in names:
+                        names[file.parent] = _yolo_names(file.parent)
+                    _yolo(file, names[file.parent], found)
+                case _:
+                    raise ValueError("not a COCO (.json), Pascal VOC (.xml) or YOLO (.txt) file")
+    if not found.entries:
+        cause = " {}: {}.".format(*found.skipped[0]) if found.skipped else ""
+        raise GridlensError(f"No boxes could be read from {path}.{cause}")
+    return found
+
+
+def _files(folder: Path) -> list[Path]:
+    files = (
+        each
+        for each in folder.rglob("*")
+        if each.suffix.lower() in _SUFFIXES
+        and each.name.lower() not in _NOT_LABELS
+        and not each.name.lower().startswith((".", "readme"))
+        and "ImageSets" not in each.parts
+    )
+    return sorted(filter(Path.is_file, files), key=lambda each: natural_key(str(each)))
+
+
+def _coco(file: Path, found: Annotations) -> None:
+    try:
+        data = _lower(json.loads(file.read_bytes()))
+        images, annotations = list(data["images"]), list(data["annotations"])
+    except _FAULTS as error:
+        cause = error if isinstance(error, ValueError) else "no “images” and “annotations” lists"
+        raise ValueError(f"not a COCO file ({cause})") from error
+    photos, classes = (_by_id(rows) for rows in (images, data.get("categories") or []))
+    for number, raw in enumerate(annotations, start=1):
+        with found.entry(file, where := f"annotation {number}"):
+            each = _lower(raw)
+            photo = _listed(photos, each["image_id"], "image")
+            x, y, width, height = _numbers(each["bbox"], 4, "its bbox")
+            name = _listed(classes, each["category_id"], "category")["name"]
+            score = (
+                _numbers([each["score"]], 1, "its score")[0] if each.get("score") is not None else 1
+            )
+            size = _size(photo.get)
+            edges = x, y, x + width, y + height
+            given = str(photo["file_name"]), edges, size, _class(name), score if score < 1 else None
+            found.entries.append(Entry(file, where, *given))
+
+
+def _lower(record: Any) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise ValueError("not a record")
+    return {key.strip().lower(): value for key, value in record.items()}
+
+
+def _by_id(rows: list[Any]) -> dict[str, list[dict[str, Any]]]:
+    found: dict[str, list[dict[str, Any]]] = {}
+    for row in (_lower(each) for each in rows if isinstance(each, dict)):
+        if row not in (same := found.setdefault(_id(row.get("id")), [])):
+            same.append(row)
+    return found
+
+
+def _id(value: object) -> str:
+    return str(value).strip().removesuffix(".0")
+
+
+def _listed(rows: dict[str, list[dict[str, Any]]], wanted: object, noun: str) -> dict[str, Any]:
+    if len(same := rows.get(_id(wanted), [])) != 1:
+        raise ValueError(f"the file lists {'more than one' if same else 'no'} {noun} {wanted}")
+    return same[0]
+
+
+def _voc(file: Path, found: Annotations) -> None:
+    root = ElementTree.parse(file).getroot()
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2].lower()
+    if root.tag != "annotation":
+        raise ValueError("not a Pascal VOC file: it does not start with <annotation>")
+    size = _size(lambda name: root.findtext(f"size/{name}"))
+    for number, each in enumerate(root.findall("object"), start=1):
+        with found.entry(file, where := f"object {number}"):
+            texts = [each.findtext(f"bndbox/{edge}") for edge in ("xmin", "ymin", "xmax", "ymax")]
+            left, top, right, bottom = _numbers(texts, 4, "its bndbox")
+            edges = left - 1, top - 1, right, bottom  # VOC counts from 1, and includes both ends
+            photo = (root.findtext("filename") or "").strip()
+            found.entries.append(
+                Entry(file, where, photo, edges, size, _class(each.findtext("name") or ""))
+            )
+
+
+def _yolo(file: Path, names: Mapping[int, str], found: Annotations) -> None:
+    for number, line in enumerate(file.read_text(encoding="utf-8-sig").splitlines(), start=1):
+        if not (words := line.partition("#")[0].replace(";", " ").split()):
+            continue
+        with found.entry(file, where := f"line {number}"):
+            words = words if len(words) >= 5 else re.split(r"[\s,]+", " ".join(words))
+            label, *values = _numbers([w.strip(",") for w in words], max(len(words), 5), "it")
+            score = values.pop() if len(values) % 2 else 1
+            if len(values) == 4:
+                x, y, width, height = values
+                edges = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+            else:  # an outline
+                edges = min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])
+            if min(values[:2]) > 1.5:
+                raise ValueError("YOLO gives shares of the picture, from 0 to 1, not pixels")
+            if label < 0 or not label.is_integer() or (names and label not in names):
+                raise ValueError(f"there is no class {label:g}")
+            name = _class(names.get(int(label), f"class {label:g}"))
+            found.entries.append(
+                Entry(file, where, "", edges, (1, 1), name, score if score < 1 else None)
+            )
+
+
+def _yolo_names(folder: Path) -> Mapping[int, str]:
+    """From the nearest list, up to where a data set keeps it above train/labels."""
+    import yaml
+
+    for place in (folder, *list(folder.parents)[:2]):
+        for file in sorted(place.iterdir()):
+            if file.name.lower() in _NAME_FILES:
+                lines = file.read_text(encoding="utf-8-sig").splitlines()
+                return dict(enumerate(filter(str.strip, lines)))
+            if file.suffix.lower() in (".yaml", ".yml"):
+                try:  # as text, or a class named "no" would be False
+                    data = yaml.load(file.read_bytes(), yaml.BaseLoader)
+                except yaml.YAMLError as error:
+                    raise ValueError(f"{file.name} is not valid YAML") from error
+                if isinstance(data, dict) and isinstance(names := data.get("names"), list | dict):
+                    pairs = enumerate(names) if isinstance(names, list) else names.items()
+                    return {int(number): name for number, name in pairs}
+    return {}
+
+
+def _numbers(values: Any, count: int, what: str) -> list[float]:
+    try:
+        numbers = [float(str(each).replace(",", ".")) for each in values]
+    except (ValueError, TypeError):
+        numbers = []
+    if isinstance(values, str) or len(numbers) != count or not all(map(math.isfinite, numbers)):
+        raise ValueError(f"{what} should be {'a number' if count == 1 else f'{count} numbers'}")
+    return numbers
+
+
+def _size(get: Callable[[str], object]) -> tuple[float, float] | None:
+    width, height = _numbers([get("width") or 0, get("height") or 0], 2, "its picture's size")
+    return (width, height) if min(width, height) > 0 else None
+
+
+def _class(name: object) -> str | None:
+    text = "" if name is None else str(name).strip()
+    return None if text.lower() in ("", NO_CLASS) else text

@@ -1,0 +1,119 @@
+"""The report to read: one content, laid out as a PDF or as a web page."""
+
+import base64
+import json
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gridlens import resources
+
+from ..classifying import reduced_copies
+from ..errors import writing
+from ..imaging.item import Item, by_photo
+from ..jobs.progress import Progress, map_ahead
+from ..predictions import Status
+from ..project.snapshot import SEVERITIES
+from ..project.store import Project
+from .findings import UNKNOWN, Entry, Report
+from .pictures import Pictures, pictures_of
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """`data` is plain values, which both templates show as text. It names `files` as pictures."""
+
+    data: dict[str, Any]
+    files: dict[str, bytes]
+
+    @classmethod
+    def of(cls, report: Report, progress: Progress) -> "Content":
+        pictures, files = _pictures(report, progress), dict[str, bytes]()
+        sections: dict[str, list[dict[str, Any]]] = {}
+        for entry in report.entries:
+            card = _card(entry, report.model)
+            for role, jpeg in pictures[entry.item]._asdict().items():
+                card[role] = jpeg and f"{role}-{entry.number}.jpg"
+                files |= {card[role]: jpeg} if jpeg else {}
+            title = "Findings" if entry.is_finding else "Other items" if entry.name else UNKNOWN
+            sections.setdefault(title, []).append(card)
+        data = {
+            "title": report.project.stem,
+            "made": report.made,
+            "figures": [(name, f"{count:,}") for name, count in report.figures.items()],
+            "facts": list(report.facts.items()),
+            "tallies": [(n, s, f"{c:,}", f"{p:,}") for n, s, c, p in report.tallies],
+            "caveats": report.caveats,
+            "sections": list(sections.items()),
+        }
+        # A file's name need not be valid Unicode.
+        return cls(json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace")), files)
+
+    def html(self) -> bytes:
+        import jinja2
+
+        source = (resources.FOLDER / "report.html").read_text(encoding="utf-8")
+        template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)
+        inline = {name: base64.b64encode(jpeg).decode() for name, jpeg in self.files.items()}
+        return template.render(**self.data, inline=inline).encode()
+
+    def pdf(self) -> bytes:
+        import typst
+
+        sources = {
+            "report.typ": (resources.FOLDER / "report.typ").read_bytes(),
+            "report.json": json.dumps(self.data).encode(),
+        }
+        with writing(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory() as folder:
+            for name, data in (self.files | sources).items():
+                Path(folder, name).write_bytes(data)
+            return typst.compile(Path(folder, "report.typ"))
+
+
+def _pictures(report: Report, progress: Progress) -> dict[Item, Pictures]:
+    groups = by_photo(each.item for each in report.entries)
+    hashes = {digest for e in report.entries for digest in (e.item.hash, e.item.photo.hash)}
+    with Project(report.project, edit=False) as project:
+        copies = reduced_copies(project, list(hashes))
+    found: dict[Item, Pictures] = {}
+    results = map_ahead(lambda items: pictures_of(items, copies), groups)
+    for done, (items, pictures) in enumerate(zip(groups, results, strict=True)):
+        progress.update("Preparing pictures", done, len(groups))
+        found.update(zip(items, pictures, strict=True))
+    return found
+
+
+def _card(entry: Entry, model: str) -> dict[str, Any]:
+    capture, box = entry.capture, entry.item.box
+    altitude = "" if capture.altitude is None else f", {capture.altitude:.0f} m"
+    facts = {
+        "Asset": entry.asset,
+        "Place": capture.position + altitude if capture.position else "Not in the file",
+        "Time": capture.time or "Not in the file",
+        "Camera": capture.camera,
+        "File": entry.item.photo.path + (f" ({entry.problem})" if entry.problem else ""),
+        "Region": f"{box.width} × {box.height} pixels at {box.left}, {box.top}" if box else "",
+        "Model": model,
+    }
+    return {
+        "number": entry.number,
+        "name": entry.name or UNKNOWN,
+        "severity": SEVERITIES[entry.severity],
+        "confirmed": entry.confirmed,
+        "verdict": _verdict(entry),
+        "note": entry.note,
+        "facts": [(name, value) for name, value in facts.items() if value],
+    }
+
+
+def _verdict(entry: Entry) -> str:
+    if entry.confirmed:
+        return "Confirmed by a person"
+    if entry.confidence is None or entry.defect_chance is None:
+        why = "unlike every class" if entry.status is Status.UNKNOWN else "no prediction"
+        return f"Not confirmed: {why}"
+    verdict = f"Not confirmed: predicted at {min(entry.confidence, 0.99):.0%}"
+    if entry.is_finding and not entry.severity:
+        return f"{verdict}, with a {min(entry.defect_chance, 0.99):.0%} chance of some defect"
+    return verdict
