@@ -15,6 +15,7 @@ from gridlens.core.project.store import Project
 from .theme import SCHEMES, theme
 from .widgets.basics import literal
 from .widgets.dialogs import KeysDialog
+from .widgets.keys import native
 from .workspace import Page, Workspace
 
 if TYPE_CHECKING:
@@ -58,7 +59,8 @@ class Menus:
         on_project(menu, "&Search", "Ctrl+F", lambda w: _focus(w, w.label_page.filters.search))
 
         menu = window.menuBar().addMenu("&View")
-        for page, title in zip(Page, ("&Label", "T&rain", "&Evaluate", "E&xport"), strict=True):
+        titles = "&Label", "Re&gions", "Re&view", "T&rain", "&Evaluate", "E&xport"
+        for page, title in zip(Page, titles, strict=True):
             on_project(menu, title, f"Ctrl+{page + 1}", partial(Workspace.show_page, index=page))
         menu.addSeparator()
         on_project(menu, "Larger thumbnails", "Ctrl++|Ctrl+=", lambda w: w.label_page.grid.zoom(1))
@@ -71,7 +73,7 @@ class Menus:
             action.setChecked(choice == theme.choice)
 
         menu = window.menuBar().addMenu("&Help")
-        add(menu, "&Keyboard shortcuts", "F1", lambda: KeysDialog(window).open())
+        add(menu, "&Keyboard shortcuts", "F1", self._show_keys)
         add(
             menu,
             "Open the &log folder",
@@ -91,6 +93,16 @@ class Menus:
         # Never disabled: a key pressed before the last edit shows must still count.
         self.undo.setText(literal(f"Undo: {snapshot.undo_title or 'nothing'}"))
         self.redo.setText(literal(f"Redo: {snapshot.redo_title or 'nothing'}"))
+
+    def _show_keys(self) -> None:
+        workspace, menus = self._window.workspace, self._window.menuBar().findChildren(QMenu)
+        keyed = [each for menu in menus for each in menu.actions() if each.shortcuts()]
+        anywhere = [
+            (native(each.shortcut().toString()), each.text().replace("&", "").partition(":")[0])
+            for each in keyed
+        ]
+        groups = workspace.page_keys() if workspace else {}
+        KeysDialog(self._window, groups | {"Anywhere": anywhere}).open()
 
     def _add(self, menu: QMenu, title: str, keys: str, run: Callable[[], object]) -> QAction:
         action = menu.addAction(title)

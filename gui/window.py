@@ -58,9 +58,11 @@ class MainWindow(QMainWindow):
         self._show_project()
 
     def take_paths(self, paths: Sequence[Path], class_name: str | None = None) -> None:
-        """Open a project file, or add photos. With no project open, photos start one."""
+        """Open a project file, or add photos or boxes. With no project open, photos start one."""
         if len(paths) == 1 and paths[0].suffix.lower() == SUFFIX:
             self.open_project(paths[0])
+        elif len(paths) == 1 and paths[0].suffix.lower() in files.BOX_SUFFIXES and self.workspace:
+            self.workspace.session.exports.take_boxes(paths[0])
         elif paths:
             self.status.showMessage("Looking for photos…")
             self._later(lambda: Drop.of(paths), lambda drop: self._add(drop, class_name))
@@ -79,6 +81,7 @@ class MainWindow(QMainWindow):
             return False
         self.workspace = workspace = Workspace(project, self.banners)
         workspace.label_page.files_wanted.connect(self.ask_photos)
+        workspace.regions_page.files_wanted.connect(self.ask_photos)
         workspace.label_page.folder_wanted.connect(self.ask_folder)
         workspace.label_page.classes.list.files_dropped.connect(self.take_paths)
         workspace.document.board_changed.connect(self._show_contents)
@@ -95,10 +98,11 @@ class MainWindow(QMainWindow):
             question = "Photos are still being added. Stop, and keep those added so far?"
             if workspace.session.is_importing and not confirm(self, question):
                 return False
-            question = "The model is still being exported. Stop, and leave it unwritten?"
-            if workspace.session.is_exporting and not confirm(self, question):
+            question = "An export is still being written. Stop, and leave it unwritten?"
+            if workspace.session.exports.is_busy and not confirm(self, question):
                 return False
             self.workspace = None
+            workspace.hide()  # which commits what was being typed or drawn
             workspace.document.close()
             self._stack.removeWidget(workspace)
             workspace.deleteLater()

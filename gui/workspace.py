@@ -15,22 +15,28 @@ from gridlens.core.project.store import Project
 from gridlens.core.session.listener import Retry
 
 from .models.document import Document
+from .pages.deciding import DecidingPage
 from .pages.evaluate import EvaluatePage
 from .pages.export import ExportPage
 from .pages.label import LabelPage
+from .pages.regions import RegionsPage
+from .pages.review import ReviewPage
 from .pages.train import TrainPage
 from .theme import set_glyph
 from .widgets import files
 from .widgets.banners import Banners
 from .widgets.basics import column, frame, row
 from .widgets.dialogs import ReportDialog
+from .widgets.keys import listed
 
 
 class Page(IntEnum):
     LABEL = 0
-    TRAIN = 1
-    EVALUATE = 2
-    EXPORT = 3
+    REGIONS = 1
+    REVIEW = 2
+    TRAIN = 3
+    EVALUATE = 4
+    EXPORT = 5
 
 
 class Workspace(QWidget):
@@ -41,10 +47,13 @@ class Workspace(QWidget):
         self._missing, self._fallback, self._snapshot = 0, "", self.document.board.snapshot
         self.label_page, self.evaluate_page = LabelPage(self.document), EvaluatePage(self.document)
         self.train_page, self.export_page = TrainPage(self.document), ExportPage(self.document)
-        self._stale_run = 0
+        self.regions_page, self.review_page = RegionsPage(self.document), ReviewPage(self.document)
+        self._stale_run, self._told_wide = 0, False
         self.pages, self._rail = QStackedWidget(), QButtonGroup(self)
         for title, icon, page in (
             ("Label", "tag", self.label_page),
+            ("Regions", "selection", self.regions_page),
+            ("Review", "clipboard-text", self.review_page),
             ("Train", "chart-line", self.train_page),
             ("Evaluate", "chart-bar", self.evaluate_page),
             ("Export", "export", self.export_page),
@@ -57,6 +66,12 @@ class Workspace(QWidget):
 
         self.evaluate_page.items_wanted.connect(self._show_items)
         self.evaluate_page.labelling_wanted.connect(lambda: self.show_page(Page.LABEL))
+        for view in (self.label_page.view, self.review_page.view):
+            view.alike_wanted.connect(self._show_alike)
+            view.frame_wanted.connect(self._show_frame)
+        self.review_page.report_wanted.connect(lambda: self.show_page(Page.EXPORT))
+        self.review_page.items_wanted.connect(self._show_items)
+        self.document.board_changed.connect(self._watch_wide)
         self.train_page.items_wanted.connect(self._show_items)
         self.train_page.export_wanted.connect(self._show_export)
         self.document.trained.connect(self._report_run)
@@ -77,8 +92,13 @@ class Workspace(QWidget):
     def show_page(self, index: int) -> None:
         self._rail.button(index).setChecked(True)
         self.pages.setCurrentIndex(index)
-        if index == Page.LABEL:
-            self.label_page.take_keyboard()
+        if isinstance(page := self.pages.currentWidget(), DecidingPage | RegionsPage):
+            page.take_keyboard()
+
+    def page_keys(self) -> dict[str, list[tuple[str, str]]]:
+        page = self.pages.currentWidget()
+        keyed = page if isinstance(page, DecidingPage | RegionsPage) else self.label_page
+        return {f"{self._rail.button(self.pages.indexOf(keyed)).text()} page": listed(keyed.keys)}
 
     def ask_relink(self) -> None:
         if folder := files.ask_folder(self, "Where are the photos now?"):
@@ -107,7 +127,7 @@ class Workspace(QWidget):
         self._banners.toast.say(text)
 
     def _report_import(self, report: ImportReport) -> None:
-        if report.skipped or report.kept_labels:
+        if report.remarks:
             details = {"See which and why": lambda: ReportDialog(self, report).open()}
             self._banners.say("import", report.summary(), details)
         else:
@@ -117,6 +137,33 @@ class Workspace(QWidget):
     def _show_items(self, ids: Sequence[int], title: str) -> None:
         self.label_page.show_items(ids, title)
         self.show_page(Page.LABEL)
+
+    def _show_alike(self, item_id: int) -> None:
+        self.show_page(Page.LABEL)
+        self.label_page.show_alike(item_id)
+
+    def _show_frame(self, item_id: int) -> None:
+        self.show_page(Page.REGIONS)
+        self.regions_page.open_item(item_id)
+
+    def _watch_wide(self) -> None:
+        """Said once, and not to someone who is boxing already."""
+        board = self.document.board
+        if not (count := int(board.too_wide.sum())) or self.regions_page.isVisible():
+            self._banners.dismiss("wide")
+        elif not self._told_wide and not board.snapshot.is_proposed.any():
+            self._told_wide = True
+            first = int(board.snapshot.items.ids[board.too_wide.argmax()])
+
+            def go() -> None:
+                self._banners.dismiss("wide")
+                self._show_frame(first)
+
+            text = (
+                f"{counted(count, 'photo')} too wide a view to classify whole. "
+                "Box the parts in a few, and Find does the rest."
+            ).replace(" too", " is too" if count == 1 else " are too")
+            self._banners.say("wide", text, {"Go to Regions": go}, warning=False)
 
     def _show_run(self, run_id: int) -> None:
         self._banners.dismiss("trained")

@@ -63,12 +63,12 @@ class SimilarityChart(Chart):
     def hover_text(self, point: QPointF) -> str:
         if (row := self._row_at(point)) is None:
             return ""
-        return f"{self._board.snapshot.items.photos[row].name}\n{describe(self._board, row)}"
+        return f"{self._board.snapshot.items[row].name}\n{describe(self._board, row)}"
 
     def open_at(self, point: QPointF) -> None:
         if (row := self._row_at(point)) is not None:
             items = self._board.snapshot.items
-            self.items_wanted.emit([int(items.ids[row])], f"{items.photos[row].name}, from the map")
+            self.items_wanted.emit([int(items.ids[row])], f"{items[row].name}, from the map")
 
     def table(self) -> Table:
         return self._map.table(self._board.snapshot) if self._map else []

@@ -13,6 +13,7 @@ from gridlens.core.session.listener import Retry
 from gridlens.core.session.session import Session
 
 from .background import Background
+from .pictures import Pictures
 from .thumbnails import Thumbnails
 
 
@@ -39,6 +40,7 @@ class Document(QObject):
         self._failed.connect(self.failed, Qt.ConnectionType.QueuedConnection)
         self.background = Background(self, threads=2)
         self.thumbnails = Thumbnails(self, project.path)
+        self.pictures = Pictures(self)
         self.session = Session(project, self)
         self.board = self.session.board
         self.focus_id = -1  # the item shown on the Label page
@@ -48,6 +50,7 @@ class Document(QObject):
         self.session.close()
         self.background.close()
         self.thumbnails.close()
+        self.pictures.close()
 
     def save(self, write: Callable[[], object], path: Path) -> None:
         self.background.run(

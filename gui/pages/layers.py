@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from gridlens.core.errors import Cancelled, GridlensError
-from gridlens.core.imaging.photo import Photo
+from gridlens.core.imaging.item import Item
 from gridlens.core.project.runs import Run
 from gridlens.core.training.contract import Settings
 from gridlens.core.training.display import Rows
@@ -96,8 +96,8 @@ class LayersView(QWidget):
             self.chart.pick(chart.chosen[0])
 
     @property
-    def _photo(self) -> Photo | None:
-        return self._document.board.snapshot.items.photo_of(self._item_id)
+    def _photo(self) -> Item | None:
+        return self._document.board.snapshot.items.get(self._item_id)
 
     def _layer_chart(self) -> LayerChart | None:
         return LayerChart(self._report, self._profile) if "profile" in self._report else None

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from gridlens.core.errors import counted
-from gridlens.core.project.snapshot import Class
+from gridlens.core.project.snapshot import SEVERITIES, Class
 from gridlens.core.session.board import Board
 
 from ..models.thumbnails import Thumbnails
@@ -79,7 +79,10 @@ class _ClassDelegate(QStyledItemDelegate):
                 "check-circle-fill",
                 colours.good,
             )
-        draw_text(painter, line.adjusted(28, 0, -used - 6, 0), shown.name, colours.text, bold=True)
+        words = line.adjusted(28, 0, -used - 6 - 18 * bool(shown.severity), 0)
+        words.translate(draw_text(painter, words, shown.name, colours.text, bold=True) + 5, 0)
+        if shown.severity:
+            draw_glyph(painter, words, "warning-fill", colours.caution, 13)
         if view.shows_examples(number):
             self._draw_examples(painter, area.adjusted(6.5, _LINE - 2.5, -6, 0), number)
         painter.restore()
@@ -91,7 +94,7 @@ class _ClassDelegate(QStyledItemDelegate):
         for slot in range(min(room, max(len(rows), board.snapshot.goal))):
             place = QRectF(area.left() + slot * (_SLOT + 3), area.top(), _SLOT, _SLOT)
             if slot < len(rows):
-                pixmap = self._thumbnails.get(board.snapshot.items.photos[rows[slot]].hash)
+                pixmap = self._thumbnails.get(board.snapshot.items[rows[slot]].hash)
                 draw_photo(painter, place, pixmap, 5, fill=True)
             else:
                 pen = QPen(QColor(theme.colours.edge), 1, Qt.PenStyle.DashLine)
@@ -133,7 +136,9 @@ class ClassList(QListWidget):
                 zip(snapshot.classes, snapshot.counts, strict=True)
             ):
                 self.item(number).setText(each.name)  # for type-to-find and screen readers
-                self.item(number).setToolTip(tooltip(f"{each.name}\n{counted(count, 'example')}"))
+                defect = f"\nA defect of {SEVERITIES[each.severity]} severity" * bool(each.severity)
+                tip = f"{each.name}\n{counted(count, 'example')}{defect}"
+                self.item(number).setToolTip(tooltip(tip))
             if len(snapshot.classes) == len(before.classes) + 1:
                 self.scrollToBottom()
         if relayout:

@@ -13,6 +13,7 @@ from ..models.document import Document
 from .basics import column, frame, icon_button, label, row, share_undo
 from .class_list import ClassList
 from .class_picker import ClassPicker
+from .dialogs import DEFECT_TITLES
 
 
 class ClassPanel(QFrame):
@@ -36,6 +37,8 @@ class ClassPanel(QFrame):
         self._hint = label(
             "Name what you want to tell apart, such as “broken” and “intact”.", "muted", wrap=True
         )
+        self.alike = label(role="caution", wrap=True)
+        self.alike.setContentsMargins(12, 6, 12, 8)
         self._heading = label(role="heading")
         for keys, change in (("F2", self.rename), (QKeySequence.StandardKey.Delete, self._delete)):
             action = QAction(self.list, shortcut=QKeySequence(keys))
@@ -50,7 +53,7 @@ class ClassPanel(QFrame):
             self._heading, row(self.name, add, spacing=2), self._hint, margins=(12, 12, 8, 6)
         )
         goal = row(label("Goal", "muted"), None, self.goal, margins=(12, 8, 12, 8))
-        self.setLayout(column(top, self.list, frame("footer", goal), spacing=0))
+        self.setLayout(column(top, self.list, self.alike, frame("footer", goal), spacing=0))
 
     def refresh(self, chosen_id: int | None) -> None:
         board = self._document.board
@@ -58,6 +61,13 @@ class ClassPanel(QFrame):
         self.list.show_board(board, chosen_id)
         self._heading.setText(f"Classes ({count})" if count else "Classes")
         self._hint.setVisible(not count)
+        names = [each.name for each in board.snapshot.classes if each.id in board.too_alike]
+        self.alike.setVisible(bool(names))
+        if names:
+            more = f" and {len(names) - 1} more" * (len(names) > 1)
+            self.alike.setText(
+                f"The examples of “{names[0][:30]}”{more} are too alike. Add different ones."
+            )
         if not self.goal.hasFocus() or board.snapshot.goal != goal_before:
             self.goal.blockSignals(True)
             self.goal.setValue(board.snapshot.goal)
@@ -75,6 +85,12 @@ class ClassPanel(QFrame):
             )
             choose.setCheckable(True)
             choose.setChecked(key == target.hotkey)
+        defect = menu.addMenu("Defect")
+        for severity, title in enumerate(DEFECT_TITLES):
+            mark = partial(self._edit, edits.set_defects, {target.id: severity})
+            choose = defect.addAction(title, mark)
+            choose.setCheckable(True)
+            choose.setChecked(severity == target.severity)
         merge = menu.addAction("Merge into…", lambda: self._merge(target))
         merge.setEnabled(len(self._document.board.snapshot.classes) > 1)
         menu.addSeparator()

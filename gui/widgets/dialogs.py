@@ -1,10 +1,9 @@
 """The import question, the import report and the list of keys."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import (
     QApplication,
     QCheckBox,
@@ -20,32 +19,14 @@ from PySide6.QtWidgets import (
 from gridlens.core.errors import counted
 from gridlens.core.importing import ImportReport
 from gridlens.core.jobs.worker import Job
+from gridlens.core.project.snapshot import SEVERITIES, Class
 from gridlens.core.session.dropping import Drop, FolderUse
 
-from .basics import Part, button, column, label, row, tooltip
+from .basics import ElidedLabel, Part, button, column, frame, label, row, scrolling, tooltip
+from .choices import choices
 
 _LISTED_FILES = 2000
-KEYS = (
-    ("1 … 9, 0", "Label the selection with that class"),
-    ("Return", "Accept the predictions of the selection"),
-    ("A, S, D", "Label with the first, second or third likeliest class"),
-    ("L", "Find or create a class by typing"),
-    ("U", "Clear the label"),
-    ("Del", "Remove from the project; the file stays"),
-    ("Z", "Zoom into the selected photo, or out"),
-    ("Esc", "Clear the filters"),
-    ("Ctrl+A", "Select all that is shown"),
-    ("Ctrl+F", "Search names and folders"),
-    ("Ctrl+K", "New class"),
-    ("F2", "Rename the class, in the class list"),
-    ("Ctrl+Z", "Undo"),
-    ("Ctrl+Shift+Z", "Redo"),
-    ("Ctrl+E", "Save predictions as CSV"),
-    ("Ctrl+1", "Label page"),
-    ("Ctrl+2", "Train page"),
-    ("Ctrl+3", "Evaluate page"),
-    ("Ctrl+4", "Export page"),
-)
+DEFECT_TITLES = ("Not a defect", *(f"{each.capitalize()} severity" for each in SEVERITIES[1:]))
 
 
 def confirm(parent: QWidget, question: str) -> bool:
@@ -112,7 +93,7 @@ class ImportDialog(_Dialog):
 class ReportDialog(_Dialog):
     def __init__(self, parent: QWidget, report: ImportReport) -> None:
         super().__init__(parent, "Import report")
-        entries = [*report.skipped, *report.kept_labels]
+        entries = report.remarks
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
         self.table.setHeaderLabels(["File", "Why", "Folder"])
@@ -132,13 +113,41 @@ class ReportDialog(_Dialog):
         self.resize(820, 400)
 
 
-class KeysDialog(_Dialog):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, "Keyboard shortcuts")
+class DefectsDialog(_Dialog):
+    def __init__(self, parent: QWidget, classes: Sequence[Class]) -> None:
+        super().__init__(parent, "Defects")
+        self.choices = {each.id: choices("Severity", DEFECT_TITLES) for each in classes}
         table = QGridLayout()
-        table.setHorizontalSpacing(24)
-        for line, (key, meaning) in enumerate(KEYS):
-            native = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
-            table.addWidget(label(native if "+" in key else key, "strong"), line, 0)
-            table.addWidget(label(meaning), line, 1)
-        self.fill("Keyboard shortcuts", [table], "Close")
+        for line, each in enumerate(classes):
+            name, choice = ElidedLabel(), self.choices[each.id]
+            name.setText(each.name)
+            choice.setCurrentIndex(each.severity)
+            table.addWidget(name, line, 0)
+            table.addWidget(choice, line, 1)
+        table.setRowStretch(len(classes), 1)
+        why = label("A defect's severity is that of its items, unless you set theirs.", "muted")
+        body = why, scrolling(frame("", table))
+        self.fill("Which classes are defects?", body, "Save", button("Cancel", self.reject))
+        self.resize(480, min(190 + 38 * len(classes), 520))
+        next(iter(self.choices.values()), self.confirm).setFocus()
+
+    @property
+    def severities(self) -> dict[int, int]:
+        return {class_id: choice.currentIndex() for class_id, choice in self.choices.items()}
+
+
+class KeysDialog(_Dialog):
+    def __init__(self, parent: QWidget, groups: Mapping[str, Iterable[tuple[str, str]]]) -> None:
+        super().__init__(parent, "Keyboard shortcuts")
+        tables = row(spacing=32)
+        for title, keys in groups.items():
+            table = QGridLayout()
+            table.setHorizontalSpacing(18)
+            table.setVerticalSpacing(4)
+            table.addWidget(label(title, "section"), 0, 0, 1, 2)
+            for line, (key, meaning) in enumerate(keys, start=1):
+                table.addWidget(label(key, "strong"), line, 0)
+                table.addWidget(label(meaning), line, 1)
+            table.setRowStretch(table.rowCount(), 1)
+            tables.addLayout(table)
+        self.fill("Keyboard shortcuts", [tables], "Close")

@@ -13,7 +13,7 @@ from .basics import percent, tooltip
 from .painting import RIGHT, SMOOTH, draw_box, draw_key, draw_photo, draw_text
 
 
-class _PaintedButton(QAbstractButton):
+class PaintedButton(QAbstractButton):
     def __init__(self, height: int) -> None:
         super().__init__()
         self.setFixedHeight(height)
@@ -40,7 +40,7 @@ class _PaintedButton(QAbstractButton):
         raise NotImplementedError
 
 
-class GuessButton(_PaintedButton):
+class GuessButton(PaintedButton):
     def __init__(self, key: str) -> None:
         super().__init__(34)
         self._key, self._chance = key, 0.0
@@ -64,7 +64,7 @@ class GuessButton(_PaintedButton):
         draw_box(painter, bar, 2, self.shown.colour)
 
 
-class ExampleButton(_PaintedButton):
+class ExampleButton(PaintedButton):
     def __init__(self, thumbnails: Thumbnails) -> None:
         super().__init__(90)
         self.row = -1
@@ -76,7 +76,7 @@ class ExampleButton(_PaintedButton):
         self.setEnabled(row is not None)
         if row is not None:
             snapshot = board.snapshot
-            photo, shown = snapshot.items.photos[row], snapshot.classes[snapshot.labels[row]]
+            photo, shown = snapshot.items[row], snapshot.classes[snapshot.labels[row]]
             self.row, self._example = row, (photo.hash, shown)
             self.describe(f"{photo.name}\nAn example of “{shown.name}”")
 

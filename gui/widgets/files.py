@@ -4,7 +4,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from gridlens.core.folders import numbered_names
 from gridlens.core.imaging.scan import PHOTO_SUFFIXES
+
+BOX_SUFFIXES = (".json", ".xml", ".txt", ".yaml", ".yml")
 
 
 def ask_photos(parent: QWidget) -> list[Path]:
@@ -23,8 +26,15 @@ def ask_folder(parent: QWidget, title: str) -> Path | None:
     return Path(name) if name else None
 
 
-def ask_existing(parent: QWidget, title: str, kind: str, suffix: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, filter=f"{kind} (*{suffix})")
+def ask_new_folder(parent: QWidget, title: str, name: str) -> Path | None:
+    """One that is not there yet, inside the chosen folder."""
+    chosen = ask_folder(parent, title)
+    return chosen and next(each for each in numbered_names(chosen / name) if not each.exists())
+
+
+def ask_existing(parent: QWidget, title: str, kind: str, *suffixes: str) -> Path | None:
+    patterns = " ".join(f"*{each}" for each in suffixes)
+    name, _ = QFileDialog.getOpenFileName(parent, title, filter=f"{kind} ({patterns})")
     return Path(name) if name else None
 
 

@@ -1,14 +1,15 @@
 """The controls above the grid, which together make a `View`."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QButtonGroup, QComboBox, QLineEdit, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QButtonGroup, QLineEdit, QPushButton, QWidget
 
 from gridlens.core.predictions import Status
 from gridlens.core.project.snapshot import Class
 from gridlens.core.session.board import Order, View
 
-from .basics import ElidedLabel, button, column, frame, icon_button, row, swatch
+from .basics import ElidedLabel, button, column, frame, icon_button, row
+from .choices import ClassChoice, choices
 from .tiles import STATUS_WORDS
 
 _TABS = (None, Status.CONFIRMED, Status.CONFIDENT, Status.UNSURE, Status.UNKNOWN)
@@ -28,7 +29,7 @@ class Filters(QWidget):
 
     def __init__(self, add: QPushButton) -> None:
         super().__init__()
-        self._classes: tuple[Class, ...] | None = None
+        self._ranked = False
         self._only: tuple[int, ...] | None = None
         self._add, self._add_text = add, add.text()
         self._counts = [0] * len(Status)
@@ -42,9 +43,11 @@ class Filters(QWidget):
         self.search = QLineEdit(placeholderText="Search names and folders", clearButtonEnabled=True)
         self.search.setAccessibleName("Search")
         self.search.textChanged.connect(self.changed)
-        self.classes = self._choices("Class filter", ["All classes"])
-        self.confidence = self._choices("Confidence filter", list(_CONFIDENCE))
-        self.order = self._choices("Sort order", [order.value for order in Order])
+        self.classes = ClassChoice("Class filter", "All classes")
+        self.confidence = choices("Confidence filter", list(_CONFIDENCE))
+        self.order = choices("Sort order", [order.value for order in Order])
+        for each in (self.classes, self.confidence, self.order):
+            each.currentIndexChanged.connect(self.changed)
         self._subset_title = ElidedLabel("strong")
         close = icon_button("x", "Show all photos", self.clear)
         self._subset = frame("card", row(self._subset_title, close, margins=(10, 2, 2, 2)))
@@ -64,18 +67,8 @@ class Filters(QWidget):
             text=self.search.text(),
             only=self._only,
             order=Order(self.order.currentText()),
+            ranked=self._ranked,
         )
-
-    def show_classes(self, classes: tuple[Class, ...]) -> None:
-        if classes != self._classes:
-            self._classes, chosen = classes, self.classes.currentData()
-            self.classes.blockSignals(True)
-            self.classes.clear()
-            self.classes.addItem("All classes")
-            for each in classes:
-                self.classes.addItem(swatch(each.colour), each.name, each.id)
-            self.classes.setCurrentIndex(max(0, self.classes.findData(chosen)))
-            self.classes.blockSignals(False)
 
     def show_counts(self, counts: list[int]) -> None:
         """In a narrow window, only the chosen tab has room for its count."""
@@ -93,13 +86,18 @@ class Filters(QWidget):
         index = self.classes.findData(target.id)
         self.classes.setCurrentIndex(0 if index == self.classes.currentIndex() else index)
 
+    def rank(self, ids: tuple[int, ...]) -> None:
+        self._only = ids
+        self.changed.emit()
+
     def clear(self) -> None:
         self.show_only(None, "")
 
-    def show_only(self, ids: tuple[int, ...] | None, title: str) -> None:
+    def show_only(self, ids: tuple[int, ...] | None, title: str, ranked: bool = False) -> None:
         """Drop every filter and show just these items, or all for None."""
         self.blockSignals(True)
-        self._only = ids
+        self._only, self._ranked = ids, ranked
+        self.order.setEnabled(not ranked)
         self._subset.setVisible(ids is not None)
         self._subset_title.setText(title)
         self.tabs.button(0).setChecked(True)
@@ -108,13 +106,3 @@ class Filters(QWidget):
         self.confidence.setCurrentIndex(0)
         self.blockSignals(False)
         self.changed.emit()
-
-    def _choices(self, name: str, entries: list[str]) -> QComboBox:
-        box = QComboBox(maxVisibleItems=20)
-        box.addItems(entries)
-        box.setAccessibleName(name)
-        box.setToolTip(name)
-        box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        box.currentIndexChanged.connect(self.changed)
-        return box

@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 )
 
 from gridlens.core.arrays import Ints
+from gridlens.core.imaging.photo import Photo
 from gridlens.core.session.board import Board
 
 from ..models.thumbnails import Thumbnails
@@ -35,6 +36,7 @@ from .tiles import TAG_HEIGHT, describe, draw_tile
 
 SELECTION_MIME = "application/x-gridlens-selection"
 TILE_WIDTHS = (120, 160, 220, 300)
+NEARBY = (1, 2, 3, -1)  # the steps to the photos that are loaded ahead
 
 Index = QModelIndex | QPersistentModelIndex
 Select = QItemSelectionModel.SelectionFlag
@@ -54,7 +56,7 @@ class _Positions(QStringListModel):
         if not 0 <= index.row() < len(rows):
             return None
         row = int(rows[index.row()])
-        text = f"{board.snapshot.items.photos[row].name}\n{describe(board, row)}"
+        text = f"{board.snapshot.items[row].name}\n{describe(board, row)}"
         return tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else text
 
 
@@ -74,7 +76,7 @@ class _TileDelegate(QStyledItemDelegate):
             QRectF(option.rect),
             board,
             row,
-            self._thumbnails.get(board.snapshot.items.photos[row].hash),
+            self._thumbnails.get(board.snapshot.items[row].hash),
             selected=bool(option.state & QStyle.StateFlag.State_Selected),
             focused=bool(option.state & QStyle.StateFlag.State_HasFocus),
         )
@@ -154,6 +156,16 @@ class PhotoGrid(QListView):
             return int(self.rows[self.currentIndex().row()])
         rows = self.selected_rows()
         return int(rows[0]) if len(rows) else None
+
+    def ids_so_far(self) -> tuple[int, ...]:
+        """Those up to the cursor."""
+        rows = self.rows[: self.currentIndex().row() + 1]
+        return tuple(self.board.snapshot.items.ids[rows].tolist())
+
+    def photos_nearby(self) -> list[Photo]:
+        positions = (self.currentIndex().row() + by for by in NEARBY)
+        items = self.board.snapshot.items
+        return [items[self.rows[each]].photo for each in positions if 0 <= each < len(self.rows)]
 
     def go_to(self, position: int) -> None:
         if len(self.rows):

@@ -1,20 +1,16 @@
-"""The Label page's right side: the selected photo, its likeliest classes and nearest examples."""
+"""What is known of the selected item: its likeliest classes and its nearest examples."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from gridlens.core.arrays import Pixels
-from gridlens.core.errors import GridlensError
-from gridlens.core.imaging.photo import Photo
+from gridlens.core.imaging.item import Item
 from gridlens.core.predictions import TOP_CLASSES, Status
-from gridlens.core.session.pictures import viewing_pixels
+from gridlens.core.session.board import Board
 
 from ..models.document import Document
-from .basics import ElidedLabel, column, frame, label, row, tooltip
+from .basics import ElidedLabel, column, frame, label, row, scrolling, tooltip
 from .evidence import ExampleButton, GuessButton
 from .tiles import describe
-from .viewer import Viewer
 
 GUESS_KEYS = "ASD"
 _NEAREST = 3
@@ -31,18 +27,16 @@ class Inspector(QStackedWidget):
     guess_chosen = Signal(int)
     example_chosen = Signal(int)
 
-    def __init__(self, document: Document) -> None:
+    def __init__(
+        self, document: Document, *, above: QWidget | None = None, form: QWidget | None = None
+    ) -> None:
+        """It has a picture `above` it, or else a `form` among its details."""
         super().__init__()
         self.setObjectName("panel")
         self._document = document
-        self._photo: Photo | None = None
-        self._loading = self._sharp = False
-        self.viewer = Viewer()
+        self._item: Item | None = None
         self.name, self.facts = ElidedLabel("strong", keep_end=True), ElidedLabel("muted")
-        self.verdict, self._explanation = (
-            ElidedLabel("heading", keep_end=True),
-            ElidedLabel("muted"),
-        )
+        self.verdict, self.explanation = ElidedLabel("heading", keep_end=True), ElidedLabel("muted")
         self.guesses = [GuessButton(key) for key in GUESS_KEYS[:TOP_CLASSES]]
         self.examples = [ExampleButton(document.thumbnails) for _ in range(_NEAREST)]
         for rank, guess in enumerate(self.guesses):
@@ -57,39 +51,38 @@ class Inspector(QStackedWidget):
         )
         details = column(
             column(self.name, self.facts, spacing=1),
-            column(self.verdict, self._explanation, spacing=1),
+            column(self.verdict, self.explanation, spacing=1),
             self._likeliest,
-            self._nearest,
-            spacing=12,
-            margins=(14, 10, 14, 12),
+            *([form, self._nearest, None] if form else [self._nearest]),
+            spacing=10,
+            margins=(14, 8, 14, 10),
         )
-        layout = column(self.viewer, details, spacing=0)
-        layout.setStretch(0, 1)
         nothing = label(
             "Select a photo to see it large, with its likeliest classes.", "muted", wrap=True
         )
         nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
         nothing.setMargin(30)
         self.addWidget(nothing)
-        self.addWidget(frame("", layout))
-        document.thumbnails.loaded.connect(self._show_thumbnail)
+        if above:
+            layout = column(above, details, spacing=0)
+            layout.setStretch(0, 1)
+            self.addWidget(frame("", layout))
+        else:
+            self.addWidget(scrolling(frame("panel", details)))
+        document.pictures.loaded.connect(self._show_facts)
 
     def show_row(self, row: int | None) -> None:
         self.setCurrentIndex(row is not None)
         if row is None:
-            self._photo = None
+            self._item = None
             return
         board = self._document.board
-        classes, photo = board.snapshot.classes, board.snapshot.items.photos[row]
-        if photo != self._photo:
-            self._photo, self._sharp = photo, False
-            self.name.setText(photo.name)
-            self.name.setToolTip(tooltip(photo.path))
-            self.facts.setText(f"{photo.width} × {photo.height}  ·  {photo.folder_name}")
-            self.viewer.show_pixmap(self._document.thumbnails.get(photo.hash))
-            self._load_sharp()
+        classes, self._item = board.snapshot.classes, board.snapshot.items[row]
+        self.name.setText(self._item.name)
+        self.name.setToolTip(tooltip(self._item.photo.path))
+        self._show_facts()
         self.verdict.setText(describe(board, row))
-        self._explanation.setText(_EXPLANATIONS[Status(board.status[row])])
+        self.explanation.setText(_explanation(board, row))
         guesses, nearest = board.guesses(row), board.nearest_examples(row, _NEAREST)
         self._likeliest.setVisible(bool(guesses))
         self._nearest.setVisible(bool(nearest))
@@ -100,31 +93,19 @@ class Inspector(QStackedWidget):
         for rank, example in enumerate(self.examples):
             example.show_example(board, nearest[rank] if rank < len(nearest) else None)
 
-    def _show_thumbnail(self) -> None:
-        if self._photo and not self._sharp:
-            self.viewer.show_pixmap(self._document.thumbnails.get(self._photo.hash), keep_view=True)
-
-    def _load_sharp(self) -> None:
-        """One load at a time; when it ends, the photo selected by then is next."""
-        photo = self._photo
-        if self._loading or photo is None:
-            return
-
-        def finish(outcome: QImage | GridlensError) -> None:
-            self._loading = False
-            if photo is not self._photo:
-                self._load_sharp()
-            elif isinstance(outcome, QImage):
-                self._sharp = True
-                self.viewer.show_pixmap(QPixmap.fromImage(outcome), keep_view=True)
-            else:
-                self.facts.setText(f"Preview only: {outcome}")
-
-        self._loading = True
-        self._document.background.run(lambda: _to_image(viewing_pixels(photo)), finish, finish)
+    def _show_facts(self) -> None:
+        if item := self._item:
+            problem, size = self._document.pictures.problems.get(item.photo), item.extent
+            facts = f"{size.width} × {size.height}  ·  {item.photo.folder_name}"
+            self.facts.setText(f"Preview only: {problem}" if problem else facts)
 
 
-def _to_image(pixels: Pixels) -> QImage:
-    height, width, _ = pixels.shape
-    borrowed = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-    return borrowed.convertToFormat(QImage.Format.Format_RGB32)
+def _explanation(board: Board, row: int) -> str:
+    status = Status(board.status[row])
+    if board.too_wide[row]:
+        return "Too wide a view to classify whole. R boxes it."
+    if board.snapshot.is_proposed[row]:
+        return "Proposed. Enter accepts it; Delete rejects it."
+    if status is not Status.CONFIDENT and board.hides_small_parts(row):
+        return "Small parts are lost in it. R boxes them."
+    return _EXPLANATIONS[status]

@@ -22,6 +22,10 @@ CENTRE = Qt.AlignmentFlag.AlignCenter
 SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 
 
+def edges_of(area: QRectF) -> tuple[float, float, float, float]:
+    return area.left(), area.top(), area.right(), area.bottom()
+
+
 def draw_box(
     painter: QPainter, area: QRectF, radius: float, fill: str | None, pen: QPen | None = None
 ) -> None:

@@ -68,9 +68,10 @@ class StatusBar(QStatusBar):
     def show_contents(self, board: Board | None, read_only: bool = False) -> None:
         parts = []
         if board is not None:
-            snapshot = board.snapshot
+            snapshot, regions = board.snapshot, int(board.snapshot.items.is_region.sum())
             parts = [
-                counted(len(snapshot.items), "photo"),
+                counted(len(snapshot.frames), "photo"),
+                *[counted(regions, "region")] * bool(regions),
                 f"{len(snapshot.example_rows):,} labelled",
             ]
             if run := board.active_run:

@@ -54,6 +54,14 @@ def draw_tile(
         draw_box(painter, badge, 5, colours.warning)
         draw_glyph(painter, badge.adjusted(4, 0, 0, 0), "link-break", colours.caution, 12)
         draw_text(painter, badge.adjusted(20, 0, 0, 0), "Missing", colours.text, small=True)
+    elif board.snapshot.is_proposed[row]:
+        badge = QRectF(picture.left() + 4, picture.top() + 4, 20, 18)
+        draw_box(painter, badge, 5, "#b310141b")
+        draw_glyph(painter, badge.adjusted(3, 0, 0, 0), "selection", "#ffffff")
+    if board.review.is_finding[row]:
+        badge = QRectF(picture.right() - 24, picture.top() + 4, 20, 18)
+        draw_box(painter, badge, 5, colours.warning)
+        draw_glyph(painter, badge.adjusted(3, 0, 0, 0), "warning-fill", colours.caution)
     _draw_tag(
         painter, QRectF(inner.left(), picture.bottom() + 4, inner.width(), TAG_HEIGHT), board, row
     )
@@ -63,12 +71,18 @@ def _draw_tag(painter: QPainter, tag: QRectF, board: Board, row: int) -> None:
     colours, status = theme.colours, Status(board.status[row])
     inside, words = tag.adjusted(5, 0, -5, 0), tag.adjusted(22, 0, -5, 0)
     if status is Status.PENDING:
-        draw_text(painter, inside, board.snapshot.items.photos[row].name, colours.muted, small=True)
+        draw_text(painter, inside, board.snapshot.items[row].name, colours.muted, small=True)
         return
     if status is Status.UNKNOWN:
         draw_box(painter, tag, 5, colours.hover)
         draw_glyph(painter, inside, "circle-dashed", colours.muted)
-        draw_text(painter, words, "Unknown", colours.muted, small=True)
+        draw_text(
+            painter,
+            words,
+            "Too wide" if board.too_wide[row] else "Unknown",
+            colours.muted,
+            small=True,
+        )
         return
     shown = board.snapshot.classes[board.shown_class[row]]
     if status is Status.CONFIRMED:

@@ -31,7 +31,8 @@ def load(paths, peer):
     store, photos, skipped = analyse(paths, ENGINE, SILENT)
     assert not skipped
     names, labels = np.unique([path.parent.name for path in paths], return_inverse=True)
-    return Data(names, labels, store.load([p.hash for p in photos.values()])[1], peer.embed(paths))
+    ours = store.load([p.hash for p in photos.values()])[1]
+    return Data(names, labels, ours, peer.embed(paths) if peer else None)
 
 
 def studied(data, pool):

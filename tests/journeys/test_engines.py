@@ -8,7 +8,7 @@ pytestmark = pytest.mark.usefixtures("zoo")
 
 
 def open_card(user, engine):
-    user.command("2")
+    user.command("4")
     page = user.window.workspace.train_page
     card = page.cards[engine]
     user.click(card, card.rect().topLeft() + card.rect().bottomRight() / 20)
@@ -37,7 +37,7 @@ def test_train_an_ensemble_read_its_charts_and_use_it(user, labelled):
     user.settle()
     for shown, row in zip(user.board.predictions("ensemble"), api.predict(labelled), strict=True):
         assert shown == row._replace(confidence=pytest.approx(row.confidence, abs=1e-4))
-    user.command("3")
+    user.command("5")
     scores = user.window.workspace.evaluate_page.scores
     user.wait(lambda: scores.results)
     assert len(scores.results.confusion.ids) == 12
@@ -72,7 +72,7 @@ def test_chart_the_layers_for_a_photo_and_a_class_and_see_their_maps(user, label
 
 
 def test_compare_engines_and_put_one_to_work(user, labelled, tmp_path):
-    user.command("3")
+    user.command("5")
     page = user.window.workspace.evaluate_page
     user.click(page.tabs.buttons[1])
     user.wait(lambda: page.compare and "12 examples" in page.compare.outlook.text())

@@ -8,7 +8,7 @@ from support import read_csv
 
 
 def evaluated(user):
-    user.command("3")
+    user.command("5")
     page = user.window.workspace.evaluate_page.scores
     user.wait(lambda: page.results and page.currentWidget() is page.results)
     user.settle()
@@ -57,5 +57,5 @@ def test_charts_save_and_a_point_on_the_map_opens_its_photo(user, labelled, tmp_
 def test_with_too_few_labels_the_page_says_what_to_do(user, real_model, tmp_path):
     user.answer_file_dialogs_with(tmp_path / "new.gridlens")
     user.command("n")
-    user.command("3")
+    user.command("5")
     assert "Label more photos" in user.window.workspace.evaluate_page.scores.empty.advice.text()

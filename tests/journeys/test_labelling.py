@@ -37,7 +37,7 @@ def test_from_a_dropped_folder_to_a_csv_and_back_again(user, real_model, photos,
     user.enter()
     user.wait(lambda: user.board.snapshot.counts[0] == 7)
 
-    user.command("3")
+    user.command("5")
     evaluate = user.window.workspace.evaluate_page.scores
     user.wait(lambda: evaluate.results)
     assert evaluate.results.confusion.matrix.diagonal().tolist() == [7, 5, 5, 5]

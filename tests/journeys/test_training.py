@@ -9,7 +9,7 @@ from support import QUICK, read_csv
 
 
 def open_train_page(user, **settings):
-    user.command("2")
+    user.command("4")
     page = user.window.workspace.train_page
     card = page.cards["distil"]
     user.click(card.opener)
@@ -41,7 +41,7 @@ def test_train_while_labelling_stop_use_score_and_export(user, labelled, tmp_pat
     user.drop([tmp_path / "late.jpg"])
     user.wait(lambda: len(user.board.snapshot.items) == 41 and user.board.guesses(40))
     assert user.board.runs[0].state == State.UNFINISHED
-    user.command("2")
+    user.command("4")
     user.click(view.stop)
     user.wait(lambda: user.board.runs[0].has_model and view.use.isVisible())
     assert (user.board.runs[0].state, user.board.active_run) == (State.STOPPED, None)
@@ -51,17 +51,17 @@ def test_train_while_labelling_stop_use_score_and_export(user, labelled, tmp_pat
     user.settle()
 
     workspace = user.window.workspace
-    user.command("3")
+    user.command("5")
     user.wait(lambda: "cannot score it" in workspace.evaluate_page.scores.empty.advice.text())
     user.command("1")
     user.select(4, 14)
     user.edit(lambda: user.press("1"))
     stale = user.banner("stale")
-    user.command("3")
+    user.command("5")
     user.wait(lambda: workspace.evaluate_page.scores.results)
     assert len(workspace.evaluate_page.scores.results.confusion.ids) == 2
 
-    user.command("4")
+    user.command("6")
     user.answer_file_dialogs_with(tmp_path / "drone.onnx")
     user.click(workspace.export_page.save_model)
     user.wait(lambda: "41 of 41" in workspace.export_page.result.text())
