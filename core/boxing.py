@@ -1,5 +1,6 @@
 """Bringing an annotation file's boxes into a project, and taking a project's out."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,7 @@ from .exchange.annotations import Annotations
 from .exchange.placing import Matcher, Unplaced, upright_box
 from .imaging.capture import Capture
 from .imaging.item import Box
+from .imaging.photo import Photo
 from .imaging.scan import Skipped
 from .project import captures, edits
 from .project.regions import LIKELY_FROM, NewRegion, add_regions
@@ -26,6 +28,7 @@ class BoxReport:
     already_there: int = 0
     unlikely: int = 0
     skipped: list[Skipped] = field(default_factory=list)
+    notes: list[Skipped] = field(default_factory=list)
 
     def summary(self) -> str:
         extras = (
@@ -35,7 +38,8 @@ class BoxReport:
             (len(self.skipped), "skipped"),
         )
         parts = [f"{count:,} {what}" for count, what in extras if count]
-        return ", ".join([f"Added {counted(self.added, 'box')}", *parts]) + "."
+        notes = "".join(f" Note: {each.reason}." for each in self.notes)
+        return ", ".join([f"Added {counted(self.added, 'box')}", *parts]) + f".{notes}"
 
 
 def import_boxes(
@@ -50,35 +54,39 @@ def import_boxes(
     newest = {photo.path: row for row, photo in enumerate(frames.photos)}  # cards reuse paths
     rows = [row for path, row in newest.items() if among is None or path in among]
     frames = frames.where(np.isin(np.arange(len(frames)), rows))
-    matcher, report = Matcher(frames, list(roots)), BoxReport(skipped=list(annotations.skipped))
-    standing = np.flatnonzero(stored.is_region & (snapshot.regions.states != State.REJECTED))
-    there = {
-        (stored[row].photo, stored[row].box): int(stored.ids[row]) for row in standing.tolist()
-    }
-    new: dict[tuple[int, Box], NewRegion] = {}
+    matcher = Matcher(frames, list(roots), annotations.entries)
+    report = BoxReport(skipped=list(annotations.skipped), notes=annotations.notes[:1])
+    there: defaultdict[Photo, dict[Box, int]] = defaultdict(dict)
+    for row in np.flatnonzero(
+        stored.is_region & (snapshot.regions.states != State.REJECTED)
+    ).tolist():
+        there[stored[row].photo][stored[row].extent] = int(stored.ids[row])
+    new: defaultdict[Photo, dict[Box, NewRegion]] = defaultdict(dict)
     names: dict[int, str] = {}
     for entry in annotations.entries:
         try:
-            row = matcher.row(entry)
-            photo, frame_id = frames.photos[row], int(frames.ids[row])
+            photo = frames.photos[row := matcher.row(entry)]
             box = upright_box(entry, photo, known.get(photo.hash, Capture()).orientation)
             name = edits.clean_name(entry.name) if entry.name and entry.score is None else None
             if entry.score is not None and entry.score < LIKELY_FROM:
                 report.unlikely += 1
-            elif (item_id := there.get((photo, box))) is not None:
-                if (label := snapshot.label_of(item_id)) != UNLABELLED:
+            elif twin := next(filter(box.is_nearly, there[photo]), None):
+                if (label := snapshot.label_of(there[photo][twin])) != UNLABELLED:
                     _check_same(snapshot.classes[label].name, name)
                 elif name:
-                    names[item_id] = name
+                    names[there[photo][twin]] = name
                 report.already_there += 1
-            elif twin := new.get((frame_id, box)):
-                _check_same(twin.name, name)
+            elif twin := next(filter(box.is_nearly, new[photo]), None):
+                _check_same(new[photo][twin].name, name)
             else:
-                new[frame_id, box] = NewRegion(frame_id, box, name, entry.score is not None)
+                new[photo][box] = NewRegion(
+                    int(frames.ids[row]), box, name, entry.score is not None
+                )
         except (Unplaced, GridlensError) as error:
             report.skipped.append(Skipped(entry.source, f"{entry.where}: {error}"))
-    add_regions(project, list(new.values()), names)
-    report.added, report.proposed = len(new), sum(r.proposed for r in new.values())
+    added = [region for each in new.values() for region in each.values()]
+    add_regions(project, added, names)
+    report.added, report.proposed = len(added), sum(each.proposed for each in added)
     return report
 
 

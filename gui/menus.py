@@ -50,9 +50,9 @@ class Menus:
         add(menu, "&Quit", "Ctrl+Q", window.close).setMenuRole(QAction.MenuRole.QuitRole)
 
         menu = window.menuBar().addMenu("&Edit")
-        self.undo = on_project(menu, "Undo", "Ctrl+Z", lambda w: w.session.edit(Project.undo))
+        self.undo = on_project(menu, "Undo", "Ctrl+Z", lambda w: w.travel(Project.undo))
         self.redo = on_project(
-            menu, "Redo", "Ctrl+Shift+Z|Ctrl+Y", lambda w: w.session.edit(Project.redo)
+            menu, "Redo", "Ctrl+Shift+Z|Ctrl+Y", lambda w: w.travel(Project.redo)
         )
         menu.addSeparator()
         on_project(menu, "New &class", "Ctrl+K", lambda w: _focus(w, w.label_page.classes.name))

@@ -1,6 +1,6 @@
 """Everything on screen for one open project: the rail of pages, and the project's messages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import partial
 from pathlib import Path
@@ -94,6 +94,12 @@ class Workspace(QWidget):
         self.pages.setCurrentIndex(index)
         if isinstance(page := self.pages.currentWidget(), DecidingPage | RegionsPage):
             page.take_keyboard()
+        if index == Page.REGIONS:
+            self._banners.dismiss("wide")
+
+    def travel(self, undo_or_redo: Callable[[Project], None]) -> None:
+        self.regions_page.editor.finish()  # a nudge that still waits is the last edit
+        self.session.edit(undo_or_redo)
 
     def page_keys(self) -> dict[str, list[tuple[str, str]]]:
         page = self.pages.currentWidget()
@@ -155,10 +161,7 @@ class Workspace(QWidget):
             self._told_wide = True
             first = int(board.snapshot.items.ids[board.too_wide.argmax()])
 
-            def go() -> None:
-                self._banners.dismiss("wide")
-                self._show_frame(first)
-
+            go = partial(self._show_frame, first)
             text = (
                 f"{counted(count, 'photo')} too wide a view to classify whole. "
                 "Box the parts in a few, and Find does the rest."

@@ -26,7 +26,7 @@
     text(7.5pt, white, weight: "bold", upper(severity)))
 }
 #let listing(facts) = grid(
-  columns: (14mm, 1fr), row-gutter: 5.5pt,
+  columns: (16mm, 1fr), row-gutter: 5.5pt,
   ..facts.map(((name, value)) => (text(muted, name), breakable(value))).flatten(),
 )
 #let card(body) = block(

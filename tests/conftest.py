@@ -8,11 +8,12 @@ from gridlens.core import api
 from gridlens.core.cli.main import main
 from gridlens.core.engines import ENGINES
 from gridlens.core.features import device
+from gridlens.core.features.backbones import PATCHES
 from gridlens.core.features.cpu import cpu_runtime
 from gridlens.core.jobs.progress import SILENT
 from gridlens.core.project.store import Project
 from gridlens.resources import sample
-from support import KINDS, PAIR, PER_KIND
+from support import KINDS, PAIR, PER_KIND, scene
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -29,13 +30,33 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
-@pytest.fixture(scope="session")
-def prepared_network(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("prepared")
+def prepared(backbone, folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GRIDLENS_HOME", str(folder))
-        cpu_runtime(ENGINES["instant"].backbone, SILENT)
+        cpu_runtime(backbone, SILENT)
     return next(folder.rglob("*.onnx"))
+
+
+@pytest.fixture(scope="session")
+def prepared_network(tmp_path_factory):
+    return prepared(ENGINES["instant"].backbone, tmp_path_factory.mktemp("prepared"))
+
+
+@pytest.fixture(scope="session")
+def prepared_patches(tmp_path_factory):
+    return prepared(PATCHES, tmp_path_factory.mktemp("patches"))
+
+
+@pytest.fixture
+def scenes(real_model, home, prepared_patches, tmp_path):
+    """A folder of five frames, their true boxes by name, and Find's network ready."""
+    os.link(prepared_patches, home / "cache" / prepared_patches.name)
+    (folder := tmp_path / "frames").mkdir()
+    truth = {}
+    for seed in range(5):
+        image, truth[f"{seed}.jpg"] = scene(seed)
+        image.save(folder / f"{seed}.jpg", quality=92)
+    return folder, truth
 
 
 @pytest.fixture

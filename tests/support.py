@@ -6,11 +6,12 @@ import time
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from gridlens.core.imaging.photo import Photo
 from gridlens.core.project import edits
 from gridlens.core.project.history import Step
+from gridlens.resources import sample
 
 KINDS = ("Insulator", "Pylon", "Solar panel", "Transformer")
 PER_KIND = 10
@@ -32,6 +33,42 @@ def encoded(image, kind, **options):
 def add_fake_photos(project, count, start=0):
     photos = [Photo(f"/nowhere/{n}.jpg", f"{n:032x}", 1, 4, 3) for n in range(start, start + count)]
     edits.add_photos(project, Step("Add photos"), [(photo, None) for photo in photos], {}, {})
+
+
+def scene(seed):
+    """A frame with two strings side by side and a small one, and their boxes."""
+    chance, image = np.random.default_rng(seed), sample.draw("Tree", seed).resize((640, 360))
+    x, y, small = chance.integers((20, 20, 420), (200, 130, 560)).tolist()
+    boxes = [(x, y, x + 56, y + 200), (x + 76, y, x + 132, y + 200), (small, y, small + 32, y + 80)]
+    pen = ImageDraw.Draw(image)
+    for left, top, right, bottom in boxes:
+        pen.line([(left + right) / 2, top, (left + right) / 2, bottom], "#444", (right - left) // 5)
+        for edge in np.linspace(top, bottom, 9)[:-1]:
+            pen.ellipse([left, edge, right, edge + (bottom - top) / 10], "#8a3b1c", "#2a1208", 2)
+    return image, boxes
+
+
+def coco(frames):
+    """`frames` has, for each file name, pairs of a class and left, top, right and bottom."""
+    names = sorted({name for boxes in frames.values() for name, _ in boxes})
+    return {
+        "images": [{"id": n, "file_name": file} for n, file in enumerate(frames)],
+        "categories": [{"id": n, "name": name} for n, name in enumerate(names)],
+        "annotations": [
+            {"image_id": n, "category_id": names.index(name), "bbox": [x, y, x1 - x, y1 - y]}
+            for n, boxes in enumerate(frames.values())
+            for name, (x, y, x1, y1) in boxes
+        ],
+    }
+
+
+def geotagged(north, east, taken="2026:05:04 10:20:30"):
+    exif = Image.Exif()
+    exif[271], exif[272] = "DJI", "M3T\0\0"
+    exif.get_ifd(0x8769)[36867] = taken
+    sides = {1: "NS"[north < 0], 3: "EW"[east < 0]}
+    exif.get_ifd(0x8825).update({**sides, 2: (abs(north), 0, 0), 4: (abs(east), 0, 0), 6: 81.5})
+    return exif
 
 
 def clusters(counts, width, seed=0, spread=1.0):

@@ -29,9 +29,11 @@ def suggest(
     if like is None:
         return [items[row] for row in guidance.most_useful(fit, count)]
     path = str(absolute(Path(like)))
-    if not (rows := [n for n, e in enumerate(items.entries) if e.photo.path == path and not e.box]):
-        raise GridlensError(f"{like} is not a whole photo of the project. Add it first.")
-    return [items[row] for row in guidance.more_like(fit, rows[-1], np.empty(0, int))[:count]]
+    if not (rows := [n for n, photo in enumerate(items.photos) if photo.path == path]):
+        raise GridlensError(f"{like} is not in the project. Add it first.")
+    sizes = np.append(fit.snapshot.counts, len(items))[fit.snapshot.labels[rows]]
+    row = rows[sizes.argmin()]  # of a photo's regions, the one of the rarest class
+    return [items[each] for each in guidance.more_like(fit, row, np.empty(0, int))[:count]]
 
 
 def mark_defect(project: Place, class_name: str, severity: str | None = "medium") -> None:

@@ -11,6 +11,7 @@ from .. import boxing
 from ..arrays import Floats
 from ..classifying import Labelled, analyse_items
 from ..engines.pool import encode_cached
+from ..errors import Cancelled, GridlensError
 from ..exchange.annotating import Boxed, write_boxes
 from ..features.backbones import PATCHES
 from ..features.device import with_runtime
@@ -27,7 +28,9 @@ from ..project.store import Project
 from ..training import running
 from .inputs import Place
 
-_LEAST_SCORE = 0.1
+_LEAST_SCORE, _MOST_UNLIKELY = 0.1, 10
+
+_Key = tuple[Item, frozenset[int]]
 
 
 class Region(NamedTuple):
@@ -53,8 +56,13 @@ class Found:
         write_boxes(self.frames, self.classes, "coco", Path(path))
 
 
-def find(project: Place, *, keep: bool = False, progress: Progress = SILENT) -> Found:
-    """Search the photos that have no boxes. With `keep`, likely ones join the project."""
+def find(
+    project: Place, *, keep: bool = False, classify: bool = True, progress: Progress = SILENT
+) -> Found:
+    """Search the photos that have no boxes. With `keep`, likely ones join the project.
+
+    Without `classify`, a proposal that could be of several classes gets none.
+    """
     with Project(Path(project), edit=keep) as opened:
         if keep:
             opened.require_editable()
@@ -66,15 +74,25 @@ def find(project: Place, *, keep: bool = False, progress: Progress = SILENT) -> 
             for each in search(
                 opened.path, [i for i in wanted if i not in results], runtime, progress
             ):
-                likely = [p for p in each.proposals if p.score >= _LEAST_SCORE]
-                results[each.frame_id] = each._replace(proposals=likely)
+                ranked = sorted(each.proposals, key=lambda p: -p.score)
+                ranked = ranked[: len(each.likely) + _MOST_UNLIKELY]
+                worthy = [p for p in ranked if p.score >= _LEAST_SCORE]
+                results[each.frame_id] = each._replace(proposals=worthy)
                 if keep and each.frame_id in unlabelled and not each.problem:
                     regions.propose(opened, {each.frame_id: each.likely})
 
         check_boxed(snapshot)
         with_runtime(PATCHES, work, progress)
         searched = [each for each in results.values() if not each.problem]
-        verdicts = _classified(opened, snapshot, searched, progress)
+        rivals = _rivals(snapshot, searched)
+        verdicts = {key: (some[0] if len(some) == 1 else None, "") for key, some in rivals.items()}
+        if classify and (asked := {key: some for key, some in rivals.items() if len(some) > 1}):
+            try:
+                verdicts |= _classified(opened, snapshot, asked, progress)
+            except Cancelled:
+                raise
+            except GridlensError as error:  # the search is not lost for it
+                progress.notice(f"The regions have no class. {error}")
     frames, found = [], []
     for frame_id, photo, proposals, _ in searched:
         own = [Region(photo.path, b, s, *verdicts[Item.of(photo, b), k]) for b, s, k in proposals]
@@ -93,19 +111,21 @@ def export_boxes(project: Place, out: Place, *, form: str = "coco") -> int:
         return boxing.export_boxes(opened.snapshot(), form, Path(out))
 
 
-def _classified(
-    project: Project, snapshot: Snapshot, searched: Sequence[Searched], progress: Progress
-) -> dict[tuple[Item, frozenset[int]], tuple[str | None, str]]:
-    """Each proposal's class, among those that its kind of part was boxed as, and its status."""
+def _rivals(snapshot: Snapshot, searched: Sequence[Searched]) -> dict[_Key, list[str]]:
+    """The classes that each proposal's kind of part was boxed as."""
     names = snapshot.class_names
-    rivals = {
+    return {
         (Item.of(each.photo, box), kind): [names[c] for c in sorted(kind) if c != UNLABELLED]
         for each in searched
         for box, _, kind in each.proposals
     }
-    verdicts = {key: (some[0] if some else None, "") for key, some in rivals.items()}
-    if not (asked := [key for key, some in rivals.items() if len(some) > 1]):
-        return verdicts
+
+
+def _classified(
+    project: Project, snapshot: Snapshot, asked: dict[_Key, list[str]], progress: Progress
+) -> dict[_Key, tuple[str | None, str]]:
+    """Each one's class among its rivals, and its status."""
+    names, verdicts = snapshot.class_names, dict[_Key, tuple[str | None, str]]()
     chosen = running.chosen_model(project)
     items = [*(snapshot.items[row] for row in snapshot.example_rows), *(item for item, _ in asked)]
     store, _ = analyse_items(project, items, chosen.engine.backbone, progress)
@@ -119,7 +139,7 @@ def _classified(
         answers.update(zip(some, zip(scores.chances, statuses(scores), strict=True), strict=True))
     for key in (each for each in asked if each[0].hash in answers):
         chances, status = answers[key[0].hash]
-        best = int((chances * np.isin(model.classes, rivals[key])).argmax())
+        best = int((chances * np.isin(model.classes, asked[key])).argmax())
         overruled = best != chances.argmax() and status == Status.CONFIDENT
         verdicts[key] = (
             model.classes[best],

@@ -9,7 +9,7 @@ from ..project.snapshot import UNLABELLED
 
 _CANDIDATES = 1500
 _PENALTY = 0.6
-_LIKE_PENALTY, _PASSED_WEIGHT, _POOL_WEIGHT = 0.3, 0.3, 3
+_LIKE_PENALTY, _PASSED_WEIGHT, _POOL_WEIGHT = 2.5, 0.3, 3
 _RARE_UP_TO = 30  # examples. A larger class says too little about one of its members
 _LEAST_EXAMPLES, _LEAST_MEMBERS = 3, 10
 _NARROW_SHARE, _NEARLY_SAME = 0.5, 0.1
@@ -69,8 +69,8 @@ def more_like(fit: Fit, row: int, passed: Ints) -> Ints:
     known = fit.directions(np.concatenate(groups)) * roots[:, None]
     square = known.T @ known + _LIKE_PENALTY * np.eye(known.shape[1], dtype=np.float32)
     direction = np.linalg.solve(square, known[: len(like)].sum(axis=0))
-    likeness: Floats = fit.directions(rows) @ direction
-    return rows[np.argsort(-likeness, kind="stable")]
+    ranked: Ints = rows[np.argsort(-(fit.directions(rows) @ direction), kind="stable")]
+    return ranked
 
 
 def too_alike(fit: Fit) -> frozenset[int]:

@@ -1,7 +1,6 @@
 """Where the photos were taken, on a flat plan."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from ..arrays import Bools, Floats, Ints
 from ..project.captures import Captures
 from ..project.items import Items
 
+NEARBY_METRES = 50
 _METRES_A_DEGREE = 111_195
 
 
@@ -33,10 +33,14 @@ class Places:
         metres = (apart - np.median(apart, axis=0)) * _METRES_A_DEGREE
         return cls(frames.photo_ids[placed], metres.astype(np.float32))
 
-    @cached_property
-    def bounds(self) -> tuple[list[float], list[float]]:
+    def bounds(self, chosen: Bools) -> tuple[list[float], list[float]]:
         """The south-west and north-east corners, which are never one point."""
-        return (self.metres.min(axis=0) - 2).tolist(), (self.metres.max(axis=0) + 2).tolist()
+        some = self.metres[chosen] if chosen.any() else self.metres
+        return (some.min(axis=0) - 2).tolist(), (some.max(axis=0) + 2).tolist()
+
+    def near(self, photo_id: int) -> Ints:
+        apart = np.linalg.norm(self.metres - self.metres[self.photo_ids == photo_id, None], axis=2)
+        return np.compress((apart <= NEARBY_METRES).any(axis=0), self.photo_ids)
 
     def holding(self, items: Items, rows: Ints) -> Bools:
         """For each place: whether one of these items was taken there."""

@@ -9,16 +9,18 @@ import numpy as np
 from ..arrays import Bools, Ints
 from ..fitting import Judged
 from ..predictions import Status
+from ..project.snapshot import SEVERITIES
 
 _SUSPECT_FROM = 0.5
 
 
 class Concern(IntEnum):
     DEFECT = 0
-    UNKNOWN = 1  # also without a prediction
-    UNSURE = 2
-    HEALTHY = 3
-    DECIDED = 4
+    UNKNOWN = 1
+    PENDING = 2
+    UNSURE = 3
+    HEALTHY = 4
+    DECIDED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,8 @@ class Review:
         status, chance = self.judged.status, self.judged.verdicts.defect
         tiers = {
             Concern.DECIDED: status == Status.CONFIRMED,
-            Concern.UNKNOWN: (status == Status.UNKNOWN) | (status == Status.PENDING),
+            Concern.UNKNOWN: status == Status.UNKNOWN,
+            Concern.PENDING: status == Status.PENDING,
             Concern.DEFECT: (self.class_severities > 0) | (chance >= _SUSPECT_FROM),
             # Until some class is a defect, nothing is known to be healthy.
             Concern.UNSURE: (status == Status.UNSURE) | ~self.judged.snapshot.is_defect.any(),
@@ -55,10 +58,13 @@ class Review:
 
     @cached_property
     def is_finding(self) -> Bools:
-        """Defects, confirmed or suspected, and whatever a person gave a severity or a note."""
+        """Defects, confirmed or suspected, and whatever a person gave a severity."""
+        return np.asarray((self.severities > 0) | (self.concerns == Concern.DEFECT))
+
+    @cached_property
+    def is_remarked(self) -> Bools:
         remarks = self.judged.snapshot.remarks
-        noted = self._by_row({i: bool(each.note) for i, each in remarks.items()}) > 0
-        return np.asarray((self.severities > 0) | noted | (self.concerns == Concern.DEFECT))
+        return self._by_row({i: bool(r.note or r.severity) for i, r in remarks.items()}) > 0
 
     @cached_property
     def queue(self) -> Ints:
@@ -70,9 +76,15 @@ class Review:
     def findings(self) -> Ints:
         return self.worst_first(np.flatnonzero(self.is_finding))
 
+    def next_severity(self, row: int) -> int:
+        """One more than it has now, then round again. 0 stands for its class's."""
+        usual, now = int(self.class_severities[row]), int(self.severities[row])
+        following = now + 1 if now + 1 < len(SEVERITIES) else min(usual, 1)
+        return 0 if following == usual else following
+
     def healthy_among(self, rows: Ints) -> Ints:
         """Those that may be confirmed unseen. One with a severity or a note may not."""
-        return np.compress(((self.concerns == Concern.HEALTHY) & ~self.is_finding)[rows], rows)
+        return np.compress(((self.concerns == Concern.HEALTHY) & ~self.is_remarked)[rows], rows)
 
     def worst_first(self, rows: Ints) -> Ints:
         unconfirmed = self.judged.status[rows] != Status.CONFIRMED

@@ -76,7 +76,9 @@ def suggest(options: Namespace, progress: TerminalProgress) -> None:
 def find(options: Namespace, progress: TerminalProgress) -> None:
     if options.coco:
         check_target(Path(options.coco), ".json")  # before the long part
-    found = api.find(options.project, keep=options.keep, progress=progress)
+    found = api.find(
+        options.project, keep=options.keep, classify=bool(options.coco), progress=progress
+    )
     _tell_skipped(found.skipped, progress)
     if options.coco:
         found.to_coco(options.coco)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
@@ -16,7 +17,17 @@ from ..imaging.scan import Skipped, natural_key
 MAX_BYTES = 500_000_000
 NO_CLASS = "unlabelled"
 _NAME_FILES = ("classes.txt", "obj.names", "classes.names", "labels.txt", "_darknet.labels")
-_NOT_LABELS = (*_NAME_FILES, "train.txt", "val.txt", "valid.txt", "test.txt")
+_NOT_LABELS = (
+    *_NAME_FILES,
+    "train.txt",
+    "val.txt",
+    "valid.txt",
+    "test.txt",
+    "labelmap.txt",
+    "notes.json",
+)
+_SET_FOLDERS = ("labels", "train", "val", "test", "obj_")
+_YAML = (".yaml", ".yml")
 _SUFFIXES = (".json", ".xml", ".txt")
 _FAULTS = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
@@ -38,10 +49,16 @@ class Entry(NamedTuple):
     score: float | None = None
 
 
+class _Classes(NamedTuple):
+    names: Mapping[int, str]
+    with_keypoints: bool = False
+
+
 @dataclass
 class Annotations:
     entries: list[Entry] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    notes: list[Skipped] = field(default_factory=list)
 
     @contextmanager
     def entry(self, source: Path, where: str) -> Iterator[None]:
@@ -58,9 +75,17 @@ def read_annotations(path: Path) -> Annotations:
     """`path` is one file, a YOLO data set's YAML file, or a folder of such files."""
     if not path.exists():
         raise GridlensError(f"{path} does not exist. Check the path.")
-    if path.suffix.lower() in (".yaml", ".yml") or path.name.lower() in _NAME_FILES:
-        path = path.parent
-    found, names = Annotations(), dict[Path, Mapping[int, str]]()
+    named = path if path.suffix.lower() in _YAML or path.name.lower() in _NAME_FILES else None
+    path, found = path.parent if named else path, Annotations()
+
+    @cache
+    def classes_for(folder: Path) -> _Classes:
+        classes = (named and _class_list(named)) or _nearest_class_list(folder, path)
+        if not classes:
+            why = "no classes.txt or data.yaml was found, so the classes are named by number"
+            found.notes.append(Skipped(folder, why))
+        return classes or _Classes({})
+
     for file in _files(path) if path.is_dir() else [path]:
         with found.entry(file, ""):
             if file.stat().st_size > MAX_BYTES:
@@ -71,9 +96,7 @@ def read_annotations(path: Path) -> Annotations:
                 case ".xml":
                     _voc(file, found)
                 case ".txt":
-                    if file.parent not in names:
-                        names[file.parent] = _yolo_names(file.parent)
-                    _yolo(file, names[file.parent], found)
+                    _yolo(file, classes_for(file.parent), found)
                 case _:
                     raise ValueError("not a COCO (.json), Pascal VOC (.xml) or YOLO (.txt) file")
     if not found.entries:
@@ -159,13 +182,15 @@ def _voc(file: Path, found: Annotations) -> None:
             )
 
 
-def _yolo(file: Path, names: Mapping[int, str], found: Annotations) -> None:
+def _yolo(file: Path, classes: _Classes, found: Annotations) -> None:
+    names = classes.names
     for number, line in enumerate(file.read_text(encoding="utf-8-sig").splitlines(), start=1):
         if not (words := line.partition("#")[0].replace(";", " ").split()):
             continue
         with found.entry(file, where := f"line {number}"):
             words = words if len(words) >= 5 else re.split(r"[\s,]+", " ".join(words))
             label, *values = _numbers([w.strip(",") for w in words], max(len(words), 5), "it")
+            values = values[:4] if classes.with_keypoints else values
             score = values.pop() if len(values) % 2 else 1
             if len(values) == 4:
                 x, y, width, height = values
@@ -182,24 +207,33 @@ def _yolo(file: Path, names: Mapping[int, str], found: Annotations) -> None:
             )
 
 
-def _yolo_names(folder: Path) -> Mapping[int, str]:
-    """From the nearest list, up to where a data set keeps it above train/labels."""
+def _nearest_class_list(folder: Path, given: Path) -> _Classes | None:
+    """Up to the given folder, and then as far as a data set keeps it above train/labels."""
+    top = given if given.is_dir() else given.parent
+    while top != top.parent and top.name.lower().startswith(_SET_FOLDERS):
+        top = top.parent
+    for place in (each for each in (folder, *folder.parents) if each.is_relative_to(top)):
+        lists = (f for f in place.iterdir() if f.name.lower() in _NAME_FILES or f.suffix in _YAML)
+        if found := next(filter(None, map(_class_list, sorted(lists))), None):
+            return found
+    return None
+
+
+def _class_list(file: Path) -> _Classes | None:
     import yaml
 
-    for place in (folder, *list(folder.parents)[:2]):
-        for file in sorted(place.iterdir()):
-            if file.name.lower() in _NAME_FILES:
-                lines = file.read_text(encoding="utf-8-sig").splitlines()
-                return dict(enumerate(filter(str.strip, lines)))
-            if file.suffix.lower() in (".yaml", ".yml"):
-                try:  # as text, or a class named "no" would be False
-                    data = yaml.load(file.read_bytes(), yaml.BaseLoader)
-                except yaml.YAMLError as error:
-                    raise ValueError(f"{file.name} is not valid YAML") from error
-                if isinstance(data, dict) and isinstance(names := data.get("names"), list | dict):
-                    pairs = enumerate(names) if isinstance(names, list) else names.items()
-                    return {int(number): name for number, name in pairs}
-    return {}
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+        if file.suffix.lower() not in _YAML:
+            return _Classes(dict(enumerate(filter(str.strip, text.splitlines()))))
+        if not re.search(r"^names\s*:", text, re.MULTILINE):
+            return None
+        data = yaml.load(text, yaml.BaseLoader)  # as text, or a class named "no" would be False
+    except (UnicodeError, yaml.YAMLError) as error:
+        cause = "UTF-8 text" if isinstance(error, UnicodeError) else "valid YAML"
+        raise ValueError(f"its class list, {file}, is not {cause}") from error
+    pairs = enumerate(names) if isinstance(names := data["names"], list) else names.items()
+    return _Classes({int(number): name for number, name in pairs}, "kpt_shape" in data)
 
 
 def _numbers(values: Any, count: int, what: str) -> list[float]:

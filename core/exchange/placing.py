@@ -4,7 +4,9 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from pathlib import PurePath
+from collections.abc import Iterable
+from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from ..imaging.item import Box
 from ..imaging.photo import Photo
@@ -14,48 +16,70 @@ from .annotations import Entry
 
 _SLACK = 0.01  # of a side. Tools let a box run a little over the edge
 _STAND_INS = ("labels", "annotations", "images", "jpegimages")
+_ADDED_BY_TOOLS = re.compile(r"^[0-9a-f]{8}-|_[a-z]{3,4}\.rf\.\w+$")  # Label Studio, Roboflow
 
 
 class Unplaced(Exception):
     """Why an entry cannot be used."""
 
 
+class _Claim(NamedTuple):
+    row: int
+    fit: tuple[bool, int, bool]
+    path: tuple[str, ...]
+
+
 class Matcher:
     """By relative path, then by unique base name. `roots` are folders that paths may start from."""
 
-    def __init__(self, frames: Items, roots: list[str]) -> None:
-        self._frames, self._roots = frames, roots
-        self._parts = [_parts(each.path) for each in frames.photos]
+    def __init__(self, frames: Items, roots: list[str], entries: Iterable[Entry]) -> None:
+        self._roots, self._parts = roots, [_parts(each.path) for each in frames.photos]
         self._by_stem: defaultdict[str, list[int]] = defaultdict(list)
         for row, parts in enumerate(self._parts):
             self._by_stem[_stem(parts[-1])].append(row)
-        self._known: dict[tuple[object, str], int] = {}
+        self._rows: dict[tuple[Path, str], int | str] = {}
+        claims: defaultdict[tuple[int, str], dict[tuple[Path, str], _Claim]] = defaultdict(dict)
+        for source, photo in dict.fromkeys((each.source, each.photo) for each in entries):
+            if isinstance(claim := self._claim(source, photo), str):
+                self._rows[source, photo] = claim
+            else:
+                claims[claim.row, source.suffix.lower()][source, photo] = claim
+        for (row, _), rivals in claims.items():  # names repeat, and one of them may be missing
+            best = max(each.fit for each in rivals.values())
+            winners = {each.path for each in rivals.values() if each.fit == best}
+            problem = f"several annotated photos would be the one {frames.photos[row].path}"
+            for key, each in rivals.items():
+                lost = f"no photo “{key[1] or key[0].stem}” was added from its folder"
+                self._rows[key] = lost if each.fit < best else problem if len(winners) > 1 else row
 
     def row(self, entry: Entry) -> int:
-        key = entry.source, entry.photo
-        if key not in self._known:
-            self._known[key] = self._match(entry)
-        return self._known[key]
+        if isinstance(row := self._rows[entry.source, entry.photo], str):
+            raise Unplaced(row)
+        return row
 
-    def _match(self, entry: Entry) -> int:
-        named, own = _parts(entry.photo), _parts(str(entry.source.with_suffix("")))
+    def _claim(self, source: Path, photo: str) -> _Claim | str:
+        """The photo that is meant, or why there is none."""
+        named, own = _parts(photo), _parts(str(source.with_suffix("")))
         # A file for one photo bears its name, which outlives a <filename> from before a renaming.
-        if entry.source.suffix.lower() != ".json" and (own[-1] in self._by_stem or not named):
-            rows, wanted = self._by_stem[own[-1]], (*own[:-1], *(named[-1:] or own[-1:]))
+        if source.suffix.lower() != ".json" and (self._named(own[-1]) or not named):
+            rows, wanted = self._named(own[-1]), (*own[:-1], *(named[-1:] or own[-1:]))
         else:
-            rows, wanted = self._by_stem[_stem(named[-1])] if named else [], named
-        shown = entry.photo or entry.source.stem
+            rows, wanted = self._named(_stem(named[-1])) if named else [], named
         if not rows:
-            raise Unplaced(f"no photo named “{shown}” was added")
+            return f"no photo named “{photo or source.stem}” was added"
         rows = [row for row in rows if self._parts[row][-1] == wanted[-1]] or rows
-        for root in (str(entry.source.parent), *self._roots):
-            exact = _parts(os.path.normpath(os.path.join(root, *wanted)))  # noqa: PTH118
-            if len(same := [row for row in rows if self._parts[row] == exact]) == 1:
-                return same[0]
-        depths = [_shared_folders(self._parts[row], wanted) for row in rows]
-        if (count := depths.count(max(depths))) > 1:
-            raise Unplaced(f"{count} photos are named “{shown}”; give its folder too")
-        return rows[depths.index(max(depths))]
+        roots = (Path(each, *wanted) for each in (str(source.parent), *self._roots))
+        exact = {_parts(os.path.normpath(each)) for each in roots}
+        fits = [
+            (parts in exact, _shared_folders(parts, wanted), parts[-1] == wanted[-1])
+            for parts in (self._parts[row] for row in rows)
+        ]
+        if (count := fits.count(max(fits))) > 1:
+            return f"{count} photos are named “{photo or source.stem}”; give its folder too"
+        return _Claim(rows[fits.index(max(fits))], max(fits), wanted)
+
+    def _named(self, stem: str) -> list[int]:
+        return self._by_stem.get(stem) or self._by_stem.get(_ADDED_BY_TOOLS.sub("", stem), [])
 
 
 def _parts(path: str) -> tuple[str, ...]:

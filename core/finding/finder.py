@@ -34,12 +34,7 @@ class Scale(NamedTuple):
     @classmethod
     def of(cls, kind: Kind) -> "Scale":
         """It follows the smaller of the boxed parts."""
-        thickness = [
-            ((parts[:, 2:] - parts[:, :2]) * size).min(axis=1) / max(size)
-            for photo, parts, *_ in kind.frames
-            for size in [(photo.width, photo.height)]
-        ]
-        thin = float(np.quantile(np.concatenate(thickness), 0.25))
+        thin = float(np.quantile(np.concatenate([_detail(each) for each in kind.frames]), 0.25))
         longest = np.median([max(each.photo.width, each.photo.height) for each in kind.frames])
         wanted = min(_PATCHES_TO_OUTLINE / thin, longest / _LEAST_PATCH_PIXELS)
         most = np.clip(_PATCHES_TO_NOTICE / thin, _USUAL_MOST_ACROSS, _MOST_ACROSS)
@@ -103,6 +98,16 @@ class Finder:
         scores, _ = _blended(self.coarse, sheet, Grid.of(sheet.photo, self.scale.coarse).tiles)
         factors = np.divide(grid[::-1], scores.shape)
         return np.asarray(ndimage.zoom(scores, factors, order=1, grid_mode=True, mode="nearest"))
+
+
+def _detail(frame: Marked) -> Floats:
+    """Each part's short side as a share of the frame; down to half of it by a close neighbour."""
+    size = frame.photo.width, frame.photo.height
+    parts = frame.parts * (size * 2) / max(size)
+    thickness = (parts[:, 2:] - parts[:, :2]).min(axis=1)
+    gaps = np.maximum(parts[:, None, :2] - parts[:, 2:], parts[:, :2] - parts[:, None, 2:]).max(2)
+    nearest = np.where(gaps > 0, gaps, np.inf).min(axis=1, initial=np.inf)
+    return np.asarray(np.clip(2 * nearest, thickness / 2, thickness), np.float32)
 
 
 def _blended(spotter: Spotter, sheet: Sheet, tiles: list[Tile]) -> tuple[Floats, Floats]:

@@ -13,7 +13,7 @@ from .lessons import Marked
 from .tiles import Tile, Tokens
 
 _PENALTIES = (1, 0.1, 0.1)  # a round each. The first must not learn the boxes' background
-_PART_WEIGHT, _REJECTED_WEIGHT = 0.3, 0.15
+_PART_WEIGHT, _REJECTED_WEIGHT, _RIM_WEIGHT = 0.3, 0.15, 0.2
 _PART_FROM, _BACKGROUND_TO = 0.5, 0.35  # of the way from the background to a box's best patches
 _MOST_ROWS = 10_000  # of each sort
 _AT_ONCE = 8192
@@ -37,6 +37,7 @@ class _Patches(NamedTuple):
     boxes: list[Ints]
     outside: Ints
     rejected: Ints
+    rims: Ints
 
 
 def learn(seen: Iterable[tuple[Marked, list[Tile], list[Tokens]]]) -> Spotter:
@@ -68,7 +69,7 @@ def learn(seen: Iterable[tuple[Marked, list[Tile], list[Tokens]]]) -> Spotter:
 
 
 def _sorted(seen: Iterable[tuple[Marked, list[Tile], list[Tokens]]]) -> _Patches:
-    tokens, boxes, outside, rejected, start = [], [], [], [], 0
+    tokens, boxes, outside, rejected, rims, start = [], [], [], [], [], 0
     for frame, tiles, each in seen:
         if not tiles:
             continue
@@ -79,13 +80,17 @@ def _sorted(seen: Iterable[tuple[Marked, list[Tile], list[Tokens]]]) -> _Patches
             free &= cover == 0
             if cover.any():
                 boxes.append(start + np.flatnonzero(cover >= min(0.5, 0.99 * cover.max())))
-        free &= ~inside(places, frame.open).any(axis=1)
+        decided = ~inside(places, frame.open).any(axis=1)
+        free &= decided
+        grown = frame.parts + np.tile(places[0, 2:] - places[0, :2], 2) * [-1, -1, 1, 1]
+        near, covered = (inside(places, b).max(axis=1, initial=0) for b in (grown, frame.parts))
+        rims.append(start + np.flatnonzero(decided & (near >= 0.5) & (covered < 0.3)))
         outside.append(start + np.flatnonzero(free & frame.whole))
         refused = inside(places, frame.rejected).max(axis=1, initial=0) > 0.25
         rejected.append(start + np.flatnonzero(free & refused))
         tokens += each
         start += len(places)
-    return _Patches(np.concatenate(tokens), boxes, *map(np.concatenate, (outside, rejected)))
+    return _Patches(np.concatenate(tokens), boxes, *map(np.concatenate, (outside, rejected, rims)))
 
 
 def _weights(patches: _Patches, scores: Floats | None) -> tuple[Floats, Floats]:
@@ -99,8 +104,9 @@ def _weights(patches: _Patches, scores: Floats | None) -> tuple[Floats, Floats]:
         part[rows] = np.maximum(part[rows], len(rows) ** -0.5)  # so that small parts count too
     other[patches.outside] = 1
     other *= (part == 0) * (1 - _PART_WEIGHT) / other.sum()
-    if len(patches.rejected):
-        other[patches.rejected] += _REJECTED_WEIGHT / max(len(patches.rejected), 40)
+    other[patches.rejected] += _REJECTED_WEIGHT / max(len(patches.rejected), 40)
+    if scores is not None:  # what lies just beside a part is what keeps two of them apart
+        other[patches.rims] += _RIM_WEIGHT / max(len(patches.rims), 40)
     return part * (_PART_WEIGHT / part.sum()), other
 
 

@@ -13,7 +13,7 @@ from .decode import open_image
 from .photo import Photo
 
 LENSES = {"W": "Wide", "V": "Visible", "Z": "Zoom", "T": "Thermal", "S": "Screen"}
-_DJI_NAME = re.compile(r"(?i)DJI_(?:(\d{14})_)?(\d{4})_([WVZTS])(?:[_. ].*)")
+_DJI_NAME = re.compile(r"(?i)DJI_(?:(\d{14})_)?(\d{4})_([WVZTS])(?:IDE|OOM|HRM|CRN)?[_. ].*")
 _SHOT_SECONDS = 5  # the cameras of one gimbal stamp their files a moment apart
 
 

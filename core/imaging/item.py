@@ -42,6 +42,17 @@ class Box(NamedTuple):
     def is_usable(self) -> bool:
         return min(self.width, self.height) >= LEAST_BOX_SIDE
 
+    def overlap(self, other: "Box") -> float:
+        """Intersection over union."""
+        width = min(self.right, other.right) - max(self.left, other.left)
+        height = min(self.bottom, other.bottom) - max(self.top, other.top)
+        shared = max(width, 0) * max(height, 0)
+        return shared / (self.area + other.area - shared)
+
+    def is_nearly(self, other: "Box") -> bool:
+        """The formats round differently."""
+        return all(abs(a - b) <= 1 for a, b in zip(self, other, strict=True))
+
     @property
     def corner_and_size(self) -> tuple[int, int, int, int]:
         return self.left, self.top, self.width, self.height

@@ -1,6 +1,8 @@
 """What is known about a photo without decoding it."""
 
 import os
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,9 +45,18 @@ class Photo(NamedTuple):
         size, modified = file_stamp(self.path)
         if size < 0:
             return MISSING
-        if size == self.bytes and (modified == self.modified or file_hash(self.path) == self.hash):
-            return ""
+        with suppress(PhotoError):
+            if size == self.bytes and (
+                modified == self.modified or _hash_as_of(self.path, modified) == self.hash
+            ):
+                return ""
         return REPLACED
+
+
+@lru_cache(200_000)
+def _hash_as_of(path: str, modified: int) -> str:
+    """A copied flight has new file times, and would be read whole at every check."""
+    return content_hash(read_file(Path(path)))
 
 
 def file_stamp(path: str | Path) -> tuple[int, int]:

@@ -26,6 +26,10 @@ PALETTE = (
     *("#ec4899", "#84cc16", "#b45309", "#64748b", "#0f766e", "#a21caf"),
 )
 _KEPT = f"iif(state = {State.PROPOSED}, {State.ACCEPTED}, state)"
+_ITEM_OR_ITS_FRAME = (
+    f"SELECT iif(own.state = {State.PROPOSED}, frame.id, own.id) FROM items own "
+    "JOIN items frame USING (photo_id) WHERE own.id = ? AND frame.region_hash IS NULL"
+)
 
 
 def _one_line(text: str) -> str:
@@ -145,20 +149,28 @@ def remark(
     note: str | None = None,
     asset: str | None = None,
 ) -> None:
-    """Set those that are given. A proposal is accepted by it, or the next Find would drop it."""
+    """Set those that are given.
+
+    The next Find may drop a proposal. So a severity or a note accepts it, and an asset, which is
+    given in bulk, goes to its frame.
+    """
     if len(note or "") > MAX_NOTE_LENGTH or len(asset or "") > MAX_NAME_LENGTH:
         raise GridlensError(
             f"A note takes at most {MAX_NOTE_LENGTH:,} characters, "
             f"and an asset ID {MAX_NAME_LENGTH}."
         )
-    values = severity and _checked(severity), note and _one_line(note), asset and _one_line(asset)
-    named = zip(("severity", "note", "asset"), values, strict=True)
-    with project.edit(f"Set the {' and '.join(n for n, v in named if v is not None)}") as db:
-        db.executemany(
-            "UPDATE items SET severity = coalesce(?, severity), note = coalesce(?, note), "
-            f"asset = coalesce(?, asset), state = {_KEPT} WHERE id = ?",
-            ((*values, each) for each in item_ids),
-        )
+    given = {
+        "severity": severity and _checked(severity),
+        "note": note and _one_line(note),
+        "asset": asset and _one_line(asset),
+    }
+    given = {name: value for name, value in given.items() if value is not None}
+    with project.edit(f"Set the {' and '.join(given)}") as db:
+        for name, value in given.items():
+            change = f"{name} = ?, state = {_KEPT} WHERE id = ?"
+            if name == "asset":
+                change = f"asset = ? WHERE id = ({_ITEM_OR_ITS_FRAME})"
+            db.executemany(f"UPDATE items SET {change}", ((value, each) for each in item_ids))
 
 
 def relink(project: Project, paths: Mapping[int, str]) -> None:

@@ -36,6 +36,12 @@ class History:
             self.just_undid = False
         step.statements += self.reversal
 
+    def forget(self, title: str) -> None:
+        """Steps that a change outside the history has overtaken."""
+        for steps in (self.done, self.undone):
+            steps[:] = [each for each in steps if each.title != title]
+        self.just_undid = False
+
     def replay(self, step: Step) -> None:
         self._db.execute("PRAGMA defer_foreign_keys = ON")
         for statement in reversed(step.statements):

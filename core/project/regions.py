@@ -12,6 +12,11 @@ from .store import Project
 
 MAX_REGIONS = 300_000
 LIKELY_FROM = 0.5  # the score from which a box is worth a person's look
+_DISCARD = "Discard the proposals"
+_OF_FRAME = (
+    "SELECT id, state, x0, y0, x1, y1 FROM items "
+    "WHERE photo_id = (SELECT photo_id FROM items WHERE id = ?)"
+)
 
 
 class NewRegion(NamedTuple):
@@ -26,6 +31,10 @@ class NewRegion(NamedTuple):
 def add_regions(project: Project, new: Sequence[NewRegion], names: Mapping[int, str] = {}) -> None:
     """`names` labels regions that are there already, in the same step."""
     with project.edit("Draw a box" if len(new) == 1 else f"Add {len(new):,} boxes") as db:
+        for each in (region for region in new if not region.proposed):  # a person's box wins
+            rows = db.execute(f"{_OF_FRAME} AND state = {State.PROPOSED}", (each.frame_id,))
+            covered = [row[:1] for row in rows if each.box.overlap(Box(*row[2:])) > 0.5]
+            db.executemany("DELETE FROM items WHERE id = ?", covered)
         ids = _insert(project, db, new)
         labels = {i: region.name for i, region in zip(ids, new, strict=True) if region.name}
         set_labels(project, db, {**labels, **names})
@@ -56,9 +65,13 @@ def keep_proposals(
 
 
 def discard_proposals(project: Project) -> None:
-    """Unlike rejecting them, this teaches nothing."""
-    with project.edit("Discard the proposals") as db:
-        db.execute("DELETE FROM items WHERE state = ?", (State.PROPOSED,))
+    """Those beside a person's box stay, or Find would learn their parts as background."""
+    with project.edit(_DISCARD) as db:
+        db.execute(
+            "DELETE FROM items WHERE state = ? AND photo_id NOT IN "
+            "(SELECT photo_id FROM items WHERE region_hash NOT NULL AND state IN (?, ?))",
+            (State.PROPOSED, State.DRAWN, State.ACCEPTED),
+        )
 
 
 def propose(project: Project, found: Mapping[int, Sequence[NewRegion]]) -> None:
@@ -67,11 +80,7 @@ def propose(project: Project, found: Mapping[int, Sequence[NewRegion]]) -> None:
         return
     with project.transaction() as db:
         for frame_id, regions in found.items():
-            rows = db.execute(
-                "SELECT id, state, x0, y0, x1, y1 FROM items "
-                "WHERE photo_id = (SELECT photo_id FROM items WHERE id = ?)",
-                (frame_id,),
-            ).fetchall()
+            rows = db.execute(_OF_FRAME, (frame_id,)).fetchall()
             states = {row[1] for row in rows if row[2] is not None}
             if rows and not states & {State.DRAWN, State.ACCEPTED}:
                 had = {Box(*row[2:]): row[0] for row in rows if row[1] == State.PROPOSED}
@@ -79,7 +88,7 @@ def propose(project: Project, found: Mapping[int, Sequence[NewRegion]]) -> None:
                 db.executemany("DELETE FROM items WHERE id = ?", ((had[box],) for box in gone))
                 decided = {Box(*row[2:]) for row in rows}
                 _insert(project, db, [each for each in regions if each.box not in decided])
-    project.history.just_undid = False
+    project.history.forget(_DISCARD)  # undoing it now would double them
 
 
 def _insert(project: Project, db: sqlite3.Connection, new: Sequence[NewRegion]) -> list[int]:

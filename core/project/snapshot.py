@@ -96,15 +96,15 @@ class Snapshot:
 
     @cached_property
     def too_wide(self) -> Bools:
-        return self.too_wide_among(self.items.photo_areas * ~self.items.is_region)
+        open_wholes = ~self.items.is_region & (self.labels == UNLABELLED)
+        return self.too_wide_among(self.items.photo_areas * open_wholes)
 
     def too_wide_among(self, areas: Ints) -> Bools:
-        """Photos of a size in which people have labelled small parts, and never the whole."""
-        rows = self.example_rows
-        sizes, is_region = self.items.photo_areas[rows], self.items.is_region[rows]
-        shares = self.items.areas[rows] / np.maximum(sizes, 1)
-        boxed = np.intersect1d(np.setdiff1d(sizes[is_region], sizes[~is_region]), areas)
-        return np.isin(areas, [s for s in boxed if np.median(shares[sizes == s]) < _SMALL_SHARE])
+        """Photos of a size in which the typical example is a small part."""
+        items, rows = self.items, self.example_rows
+        sizes, parts = items.photo_areas[rows], items.areas[rows]
+        boxed = np.intersect1d(sizes[items.is_region[rows]], areas)
+        return np.isin(areas, [s for s in boxed if np.median(parts[sizes == s]) < _SMALL_SHARE * s])
 
     @cached_property
     def is_defect(self) -> Bools:

@@ -19,6 +19,7 @@ from .items import Items
 from .snapshot import DEFAULT_GOAL, UNLABELLED, Class, Regions, Remark, Snapshot
 
 SUFFIX = ".gridlens"
+_COPIED_HEALTHY_REGIONS = 500
 
 
 class StoredModel(NamedTuple):
@@ -153,7 +154,15 @@ class Project:
         return found[0][0] if found else None
 
     def examples_without_copy(self) -> list[str]:
-        return [row[0] for row in self.query(f"{_EXAMPLE_HASHES} EXCEPT SELECT hash FROM copies")]
+        """Healthy regions are confirmed by the thousand, and a class needs only the first."""
+        surplus = (
+            "SELECT region_hash FROM (SELECT region_hash, row_number() OVER "
+            "(PARTITION BY class_id ORDER BY items.id) AS place FROM items JOIN classes "
+            "ON classes.id = class_id WHERE region_hash NOT NULL AND NOT classes.severity) "
+            "WHERE place > ?"
+        )
+        query = f"{_EXAMPLE_HASHES} EXCEPT SELECT hash FROM copies EXCEPT {surplus}"
+        return [row[0] for row in self.query(query, _COPIED_HEALTHY_REGIONS)]
 
     def keep_copies(self, copies: Iterable[tuple[str, bytes]]) -> None:
         with self.transaction() as db:

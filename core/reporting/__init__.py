@@ -13,8 +13,13 @@ FORMS = {".pdf": "PDF", ".html": "Web page", ".csv": "CSV for Excel", ".geojson"
 MAX_PICTURED = 10_000
 
 
+def _is_file(out: Path) -> bool:
+    """A folder may be named for a date, with dots."""
+    return out.suffix[1:2].isalpha() and not out.is_dir()
+
+
 def check_report_target(out: Path) -> None:
-    if out.suffix and not out.is_dir():
+    if _is_file(out):
         if out.suffix.lower() not in (*FORMS, ".htm"):
             raise GridlensError(f"A report is a {', '.join(FORMS)} file, or a folder of all four.")
         check_target(out, out.suffix)
@@ -25,7 +30,7 @@ def check_report_target(out: Path) -> None:
 def write_report(report: Report, out: Path, progress: Progress) -> str:
     """The suffix picks the form. A new folder gets all four. Returns what was done, in words."""
     check_report_target(out)
-    if out.suffix and not out.is_dir():
+    if _is_file(out):
         _write(report, [out], progress)
     else:
         with new_folder(out) as folder:
@@ -46,7 +51,8 @@ def _write(report: Report, paths: list[Path], progress: Progress) -> None:
             if len(report.entries) > MAX_PICTURED:
                 raise GridlensError(
                     f"{len(report.entries):,} entries are over the limit of {MAX_PICTURED:,} for a "
-                    "report with pictures. Review more, report only what is confirmed, or use CSV."
+                    "report with pictures. Mark which classes are defects, report only what is "
+                    "confirmed, or use CSV."
                 )
             content = content or documents.Content.of(report, progress)
             progress.update("Laying out the report")

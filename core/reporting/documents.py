@@ -16,7 +16,7 @@ from ..jobs.progress import Progress, map_ahead
 from ..predictions import Status
 from ..project.snapshot import SEVERITIES
 from ..project.store import Project
-from .findings import UNKNOWN, Entry, Report
+from .findings import POSSIBLE, UNKNOWN, Entry, Report
 from .pictures import Pictures, pictures_of
 
 
@@ -36,8 +36,7 @@ class Content:
             for role, jpeg in pictures[entry.item]._asdict().items():
                 card[role] = jpeg and f"{role}-{entry.number}.jpg"
                 files |= {card[role]: jpeg} if jpeg else {}
-            title = "Findings" if entry.is_finding else "Other items" if entry.name else UNKNOWN
-            sections.setdefault(title, []).append(card)
+            sections.setdefault(entry.section, []).append(card)
         data = {
             "title": report.project.stem,
             "made": report.made,
@@ -98,7 +97,7 @@ def _card(entry: Entry, model: str) -> dict[str, Any]:
     }
     return {
         "number": entry.number,
-        "name": entry.name or UNKNOWN,
+        "name": POSSIBLE if entry.is_only_possible else entry.name or UNKNOWN,
         "severity": SEVERITIES[entry.severity],
         "confirmed": entry.confirmed,
         "verdict": _verdict(entry),
@@ -113,7 +112,7 @@ def _verdict(entry: Entry) -> str:
     if entry.confidence is None or entry.defect_chance is None:
         why = "unlike every class" if entry.status is Status.UNKNOWN else "no prediction"
         return f"Not confirmed: {why}"
-    verdict = f"Not confirmed: predicted at {min(entry.confidence, 0.99):.0%}"
-    if entry.is_finding and not entry.severity:
-        return f"{verdict}, with a {min(entry.defect_chance, 0.99):.0%} chance of some defect"
-    return verdict
+    chance, defect = (f"{min(each, 0.99):.0%}" for each in (entry.confidence, entry.defect_chance))
+    if entry.is_only_possible:
+        return f"Not confirmed: some defect at {defect}, or “{entry.name}” at {chance}"
+    return f"Not confirmed: predicted at {chance}"

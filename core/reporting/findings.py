@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Ints
 from ..assist.review import Concern, Review
 from ..errors import counted
 from ..fitting import Judged
@@ -17,7 +18,8 @@ from ..predictions import Status
 from ..project.captures import Captures
 from ..project.snapshot import SEVERITIES
 
-UNKNOWN = "Unknown"
+UNKNOWN, POSSIBLE = "Unknown", "Possible defect"
+SECTIONS = ("Findings", UNKNOWN, "Healthy, with a note", "Other items")
 SCOPES = {
     "findings": "Findings and unknown items",
     "confirmed": "Confirmed findings only",
@@ -38,12 +40,17 @@ class Entry(NamedTuple):
     note: str
     asset: str
     capture: Capture
-    is_finding: bool
+    section: str
     problem: str
 
     @property
     def confirmed(self) -> bool:
         return self.status is Status.CONFIRMED
+
+    @property
+    def is_only_possible(self) -> bool:
+        """Its best class is healthy, yet the defects together are likelier."""
+        return self.section == SECTIONS[0] and not self.severity
 
 
 class Tally(NamedTuple):
@@ -69,12 +76,14 @@ class Report:
         cls, project: Path, judged: Judged, captures: Captures, model: str, scope: str
     ) -> "Report":
         review, snapshot = Review(judged), judged.snapshot
-        confirmed, unknown = judged.status == Status.CONFIRMED, review.concerns == Concern.UNKNOWN
+        confirmed, finding = judged.status == Status.CONFIRMED, review.is_finding
+        unknown = np.isin(review.concerns, (Concern.UNKNOWN, Concern.PENDING))
+        sections = np.select([finding, unknown, review.is_remarked], [0, 1, 2], 3)
         # With no class marked as a defect, to leave any item out would be a guess.
-        everything = scope == "all" or not snapshot.is_defect.any()
-        listed = review.is_finding | unknown | everything
-        rows = review.worst_first(np.flatnonzero(listed & (confirmed | (scope != "confirmed"))))
-        rows = rows[np.argsort(~(review.is_finding | unknown)[rows], kind="stable")]
+        listed = (sections < 3) | (scope == "all" or not snapshot.is_defect.any())
+        listed &= confirmed | review.is_remarked | (scope != "confirmed")
+        rows = review.worst_first(np.flatnonzero(listed))
+        rows = rows[np.argsort(sections[rows], kind="stable")]
         figures = {
             "Confirmed findings": int((review.is_finding & confirmed).sum()),
             "Suspected findings": int((review.is_finding & ~confirmed).sum()),
@@ -85,15 +94,15 @@ class Report:
             project,
             model,
             date.today().isoformat(),
-            _entries(review, rows.tolist(), captures),
+            _entries(review, rows.tolist(), sections, captures),
             figures,
             _facts(judged, captures, model),
-            _tallies(judged),
+            _tallies(review),
             _caveats(review, scope),
         )
 
 
-def _entries(review: Review, rows: list[int], captures: Captures) -> list[Entry]:
+def _entries(review: Review, rows: list[int], sections: Ints, captures: Captures) -> list[Entry]:
     judged, entries = review.judged, []
     snapshot, names = judged.snapshot, [*judged.snapshot.class_names, None]
     problems = {photo: photo.problem() for photo in {snapshot.items.photos[row] for row in rows}}
@@ -112,7 +121,7 @@ def _entries(review: Review, rows: list[int], captures: Captures) -> list[Entry]
                 remark.note,
                 remark.asset,
                 captures.get(item.photo.hash, Capture()),
-                bool(review.is_finding[row]),
+                SECTIONS[sections[row]],
                 problems[item.photo].replace(REPLACED, "another photo now has this path"),
             )
         )
@@ -132,15 +141,15 @@ def _facts(judged: Judged, captures: Captures, model: str) -> dict[str, str]:
     return {name: value for name, value in facts.items() if value}
 
 
-def _tallies(judged: Judged) -> list[Tally]:
-    classes = judged.snapshot.classes
-    shown = np.bincount(judged.shown_class[judged.shown_class >= 0], minlength=len(classes))
-    rows = zip(classes, judged.snapshot.counts.tolist(), shown.tolist(), strict=True)
-    return [
-        Tally(each.name, SEVERITIES[each.severity], labelled, total - labelled)
-        for each, labelled, total in sorted(rows, key=lambda row: -row[0].severity)
-        if total
-    ]
+def _tallies(review: Review) -> list[Tally]:
+    judged, possible = review.judged, review.is_finding & (review.severities == 0)
+    classes, shown = judged.snapshot.classes, judged.shown_class[~possible]
+    totals = np.bincount(shown[shown >= 0], minlength=len(classes)).tolist()
+    rows = zip(classes, judged.snapshot.counts.tolist(), totals, strict=True)
+    tallies = [Tally(c.name, SEVERITIES[c.severity], n, total - n) for c, n, total in rows]
+    tallies.insert(0, Tally(POSSIBLE, "", 0, int(possible.sum())))
+    tallies.sort(key=lambda each: -SEVERITIES.index(each.severity))
+    return [each for each in tallies if each.confirmed or each.predicted]
 
 
 def _caveats(review: Review, scope: str) -> list[str]:
@@ -151,7 +160,7 @@ def _caveats(review: Review, scope: str) -> list[str]:
     marked = judged.snapshot.is_defect.any()
     caveats = {
         "No class is marked as a defect, so items of every class are listed.": not marked,
-        "Only what a person has confirmed is listed.": scope == "confirmed",
+        "Only what a person has labelled, rated or noted is listed.": scope == "confirmed",
         f"Taken as healthy, but not confirmed by a person: {counted(unseen, 'item')}, "
         f"{counts[Concern.UNSURE]:,} of them unsure.": marked and unseen,
         f"Without a prediction, and counted as unknown: {counted(pending, 'item')}.": pending,

@@ -17,8 +17,11 @@ COLUMNS = (
     *("path", "x", "y", "width", "height", "model", "file_problem"),
 )
 _TYPED_BY_PEOPLE = ("class", "asset", "note")
-# What Excel would turn into a date or another number: 007, 3-12, 1E5.
-_NOT_LEFT_ALONE = re.compile(r"(?![1-9]\d{0,10}$)\d[\d.,:/eE+\- ]*")
+# What Excel would turn into a date or another number: 007, 3-12, 1E5, MAR-12.
+_NOT_LEFT_ALONE = re.compile(
+    r"(?i)(?![1-9]\d{0,10}$)(?=.*\d)"
+    r"(?:[\d.,:/+\- ]|(?<=\d)e|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)+"
+)
 
 
 def _record(entry: Entry, model: str) -> dict[str, Any]:

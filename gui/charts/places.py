@@ -38,8 +38,8 @@ class PlacesPlot(QWidget):
     @property
     def view(self) -> QTransform:
         """From metres to this widget's pixels, with north up."""
-        assert self._places
-        low, high = self._places.bounds
+        assert self._places and self._layers
+        low, high = self._places.bounds(self._layers[0])
         room = QRectF(self.rect()).adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
         scale = min(room.width() / (high[0] - low[0]), room.height() / (high[1] - low[1]))
         x, y = (low[0] + high[0]) / 2 * scale, (low[1] + high[1]) / 2 * scale
@@ -99,5 +99,6 @@ class PlacesPlot(QWidget):
         painter.drawLine(QPointF(8, bottom), QPointF(8 + metres * scale, bottom))
         text = f"{metres / 1000:g} km" if metres >= 1000 else f"{metres:g} m"
         draw_text(painter, QRectF(14 + metres * scale, bottom - 9, 80, 18), text, muted, small=True)
+        draw_text(painter, QRectF(8, 3, 200, 18), "● photo   ▲ finding", muted, small=True)
         draw_text(painter, QRectF(0, 3, self.width() - 20, 18), "N", muted, RIGHT, small=True)
         draw_glyph(painter, QRectF(self.width() - 19, 3, 14, 18), "arrow-up", muted, 12)

@@ -87,6 +87,11 @@ class DecidingPage(QSplitter):
             self.grid.advance()
             self._document.session.edit(edits.remove_items, ids)
 
+    def reject(self) -> None:
+        if ids := self.grid.board.proposals_among(self.grid.selected_rows()):
+            self.grid.advance()
+            self._document.session.edit(edits.remove_items, ids)
+
     def _apply(self, labels: dict[int, str | None]) -> None:
         if labels:
             self._document.session.edit(edits.label, labels)
@@ -108,7 +113,8 @@ class DecidingPage(QSplitter):
             ),
             Key("L", self.pick_class, "Label as…", in_menu=True),
             Key("U|Backspace", partial(self.label_as, None), "Clear the label", in_menu=True),
-            Key("Del|Ctrl+Backspace", self.remove, "Remove, or reject a proposal", in_menu=True),
+            Key("X", self.reject, "Reject the proposal", in_menu=True),
+            Key("Del|Ctrl+Backspace", self.remove, "Remove from the project", in_menu=True),
             Key("M", view.want_alike, "More like this", in_menu=True),
             Key("R", view.want_frame, "Open on the Regions page", in_menu=True),
             Key("W", view.why.toggle, "Show why, or stop showing it"),

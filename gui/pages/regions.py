@@ -97,12 +97,21 @@ class RegionsPage(QStackedWidget):
             *class_keys(self._press_hotkey),
             Key("L", self.pick_class, "Label as…"),
             Key("U", partial(self.label_as, None), "Clear the label"),
-            Key("Right|PgDown", partial(self.list.step, 1), "Next or last photo", "→, ←"),
+            Key("Right|PgDown", partial(self.list.step, 1), "Next or previous photo", "→, ←"),
             Key("Left|PgUp", partial(self.list.step, -1)),
-            Key("Down", partial(self._step_box, 1), "Next or last box", "↓, ↑"),
+            Key("Down", partial(self._step_box, 1), "Next or previous box", "↓, ↑"),
             Key("Up", partial(self._step_box, -1)),
             Key("B", editor.draw_in_middle, "A new box in the middle"),
             *nudges,
+            *(
+                Key(
+                    f"Alt+{arrow}",
+                    partial(editor.pan, *way),
+                    "Pan" * (arrow == "Left"),
+                    "Alt+arrows",
+                )
+                for arrow, way in _ARROWS.items()
+            ),
             Key("Z", self._zoom, "Zoom to the box, or out"),
             Key("+|=", lambda: editor.set_zoom(editor.zoom * 1.5), "Zoom in or out", "+, -"),
             Key("-", lambda: editor.set_zoom(editor.zoom / 1.5)),

@@ -8,7 +8,7 @@ from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QStackedWidget
 
 from gridlens.core.arrays import Ints
-from gridlens.core.assist.places import Places
+from gridlens.core.assist.places import NEARBY_METRES, Places
 from gridlens.core.assist.review import Concern
 from gridlens.core.errors import counted
 from gridlens.core.project import edits
@@ -27,6 +27,7 @@ _TITLES = "Queue", "Findings", "All"
 _CONCERNS = {
     Concern.DEFECT: "suspect",
     Concern.UNKNOWN: "unknown",
+    Concern.PENDING: "not predicted",
     Concern.UNSURE: "unsure",
     Concern.HEALTHY: "healthy",
 }
@@ -47,16 +48,16 @@ class ReviewPage(DecidingPage):
         self.bulk = button("", self.confirm_healthy, icon="checks")
         self.bulk.setToolTip("Accept every confident prediction of a healthy class (H)")
         self._defects = button("Defects…", self.ask_defects, icon="warning")
-        self._defects.setToolTip("Choose which classes are defects")
+        self._defects.setToolTip("Choose which classes are defects (C)")
         self._report = button("Write the report", self.report_wanted.emit, "primary", "file-text")
         self._empty, self._stage = EmptyState("clipboard-text", self._report), QStackedWidget()
-        self._unmarked = EmptyState(
-            "warning", button("Mark the defects…", self.ask_defects, "primary")
+        self._unmarked = label(
+            "No class is marked as a defect yet. Press C, and the likeliest defects come first.",
+            wrap=True,
         )
-        self._unmarked.say(
-            "Which classes are defects?", "The queue then puts the likeliest defects first."
-        )
-        for each in (self.view, self._empty, self._unmarked):
+        self._unmarked.setObjectName("banner")
+        self._unmarked.setMargin(8)
+        for each in (self.view, self._empty):
             self._stage.addWidget(each)
         self._accept = button("Accept", self.accept, "primary", "check-bold")
         footer = row(self.advice, self._defects, self._accept, margins=(14, 7, 14, 7))
@@ -64,7 +65,7 @@ class ReviewPage(DecidingPage):
         top = column(row(self.tabs, None), self.counts, spacing=4, margins=(12, 10, 8, 6))
         bottom = frame("footer", row(self.bulk, margins=(12, 7, 12, 7)))
         side = frame("", column(top, self.grid, self.plot, bottom, spacing=0))
-        middle = frame("", column(self._stage, frame("footer", footer), spacing=0))
+        middle = frame("", column(self._unmarked, self._stage, frame("footer", footer), spacing=0))
         form = self.form
         self.arrange(
             ((side, 250, 290), (middle, 400, 700), (self.inspector, 230, 300)),
@@ -74,6 +75,8 @@ class ReviewPage(DecidingPage):
                 Key("I", partial(form.type_in, form.asset), "Enter the asset ID"),
                 Key("H", self.confirm_healthy, "Confirm all that are confidently healthy"),
                 Key("Space", self.grid.advance, "Leave it for later"),
+                Key("C", self.ask_defects, "Choose which classes are defects"),
+                Key("P", self._keep_nearby, f"Only photos taken within {NEARBY_METRES} m"),
                 Key("Q", self._next_tab, "Queue, findings or all"),
             ],
         )
@@ -93,16 +96,19 @@ class ReviewPage(DecidingPage):
         elif labels := board.accepted(board.review.healthy_among(self._here(board.review.queue))):
             self._document.session.edit(edits.label, labels)
             self._document.on_notice(f"Confirmed {len(labels):,} as healthy. Undo takes it back.")
+        else:
+            self._document.on_notice("No item here is confidently healthy.")
 
     def ask_defects(self) -> None:
         dialog = DefectsDialog(self, self._document.board.snapshot.classes)
         dialog.accepted.connect(
             lambda: self._document.session.edit(edits.set_defects, dialog.severities)
         )
+        dialog.finished.connect(self.take_keyboard)
         dialog.open()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._follow_board()
+        self._restart()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.form.commit()
@@ -161,16 +167,15 @@ class ReviewPage(DecidingPage):
         self.form.show_row(shown, self.grid.selected_ids())
         self._accept.setEnabled(bool(board.count_acceptable(self.grid.selected_rows())))
         unmarked = bool(board.snapshot.classes) and not board.snapshot.is_defect.any()
-        self._stage.setCurrentWidget(
-            self._unmarked if unmarked else self._empty if shown is None else self.view
-        )
+        self._unmarked.setVisible(unmarked)
+        self._stage.setCurrentWidget(self._empty if shown is None else self.view)
         self._report.setVisible(bool(len(board.snapshot.items)))
         if not len(board.snapshot.items):
             self._empty.say("Nothing to review yet", "Add photos, and label a few of each class.")
         elif self.tabs.current == _QUEUE:
             self._empty.say("The queue is empty", "Every item here has a person's label.")
         else:
-            self._empty.say("No findings", "No item here is a defect, or has a severity or a note.")
+            self._empty.say("No findings", "No item here is a defect, or has a severity.")
         keys = "Enter accepts  ·  1–0 label  ·  V severity  ·  N note  ·  I asset  ·  F1 all keys"
         self.advice.setText("" if shown is None else keys)
         self._show_places(shown)
@@ -193,6 +198,13 @@ class ReviewPage(DecidingPage):
         self._restart()
         self.take_keyboard()
 
+    def _keep_nearby(self) -> None:
+        if self._places and (row := self.grid.current_row()) is not None:
+            if len(near := self._places[1].near(self.grid.board.snapshot.items.photo_ids[row])):
+                self._keep_to(near)
+            else:
+                self._document.on_notice("This photo has no position.")
+
     def _next_tab(self) -> None:
         self.tabs.buttons[(self.tabs.current + 1) % len(_TITLES)].setChecked(True)
 
@@ -202,6 +214,8 @@ class ReviewPage(DecidingPage):
 
     def _escape(self) -> None:
         if self._is_typing or self._photo_ids is None:
+            self.form.abandon()
             self.take_keyboard()
+            self._show_selection()
         else:
             self._keep_to(None)

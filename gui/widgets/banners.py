@@ -45,7 +45,7 @@ class Toast(QLabel):
         room = window.width() - 120
         self.setText("\n".join(self.fontMetrics().elidedText(t, middle, room) for t in self._lines))
         self.adjustSize()
-        self.move((window.width() - self.width()) // 2, window.height() - self.height() - 90)
+        self.move((window.width() - self.width()) // 2, window.height() - self.height() - 118)
 
 
 class Banner(QFrame):

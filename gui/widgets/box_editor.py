@@ -205,7 +205,7 @@ def _cursor(edges: Edges) -> Qt.CursorShape:
 
 
 def _outline(painter: QPainter, place: QRectF, colour: str, width: int, dashed: bool) -> None:
-    draw_box(painter, place, 1, None, QPen(QColor("#80000000"), width + 2))
+    draw_box(painter, place, 1, None, QPen(QColor("#c0000000"), width + 3))
     style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
     draw_box(painter, place, 1, None, QPen(QColor(colour), width, style))
 

@@ -26,7 +26,8 @@ class ClassPicker(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Choose a class")
         self._classes, self._may_create = classes, may_create
-        self.text = QLineEdit(placeholderText="Type part of a name", maxLength=MAX_NAME_LENGTH)
+        hint = "Type part of a name" if classes else "Name the first class"
+        self.text = QLineEdit(placeholderText=hint, maxLength=MAX_NAME_LENGTH)
         self.text.textChanged.connect(self._filter)
         self.text.returnPressed.connect(self._choose)
         self.matches = QListWidget()
@@ -36,7 +37,7 @@ class ClassPicker(QDialog):
         heading = ElidedLabel("heading")
         heading.setText(title)
         self.setLayout(column(heading, self.text, self.matches, margins=14))
-        self.resize(380, 380)
+        self.resize(380, min(170 + 28 * len(classes), 380))
         self._filter("")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

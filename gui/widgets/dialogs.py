@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
     QApplication,
     QCheckBox,
@@ -150,4 +150,6 @@ class KeysDialog(_Dialog):
                 table.addWidget(label(meaning), line, 1)
             table.setRowStretch(table.rowCount(), 1)
             tables.addLayout(table)
-        self.fill("Keyboard shortcuts", [tables], "Close")
+        content = frame("", tables)
+        self.fill("Keyboard shortcuts", [scrolling(content)], "Close")
+        self.resize((content.sizeHint() + QSize(60, 130)).boundedTo(parent.size()))

@@ -1,6 +1,7 @@
 """What is known of the selected item: its likeliest classes and its nearest examples."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from gridlens.core.imaging.item import Item
@@ -14,10 +15,11 @@ from .tiles import describe
 
 GUESS_KEYS = "ASD"
 _NEAREST = 3
+_LEAST_HEIGHT, _ROOMY = 380, 560
 _EXPLANATIONS = {
     Status.CONFIRMED: "An example of its class.",
     Status.CONFIDENT: "Enter accepts it.",
-    Status.UNSURE: "A close call. Your answer teaches it most.",
+    Status.UNSURE: "Not sure enough. Your answer teaches it.",
     Status.UNKNOWN: "Unlike every class. It may need a new one.",
     Status.PENDING: "Not yet analysed, or too few examples.",
 }
@@ -35,6 +37,7 @@ class Inspector(QStackedWidget):
         self.setObjectName("panel")
         self._document = document
         self._item: Item | None = None
+        self._has_nearest, self._scrolls = False, above is None
         self.name, self.facts = ElidedLabel("strong", keep_end=True), ElidedLabel("muted")
         self.verdict, self.explanation = ElidedLabel("heading", keep_end=True), ElidedLabel("muted")
         self.guesses = [GuessButton(key) for key in GUESS_KEYS[:TOP_CLASSES]]
@@ -85,13 +88,24 @@ class Inspector(QStackedWidget):
         self.explanation.setText(_explanation(board, row))
         guesses, nearest = board.guesses(row), board.nearest_examples(row, _NEAREST)
         self._likeliest.setVisible(bool(guesses))
-        self._nearest.setVisible(bool(nearest))
+        self._has_nearest = bool(nearest)
+        self._fit()
         for rank, guess in enumerate(self.guesses):
             guess.setVisible(rank < len(guesses))
             if rank < len(guesses):
                 guess.show_guess(classes[guesses[rank][0]], guesses[rank][1])
         for rank, example in enumerate(self.examples):
             example.show_example(board, nearest[rank] if rank < len(nearest) else None)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, _LEAST_HEIGHT)
+
+    def _fit(self) -> None:
+        """In a low window the picture matters more."""
+        self._nearest.setVisible(self._has_nearest and (self._scrolls or self.height() > _ROOMY))
 
     def _show_facts(self) -> None:
         if item := self._item:
@@ -103,9 +117,9 @@ class Inspector(QStackedWidget):
 def _explanation(board: Board, row: int) -> str:
     status = Status(board.status[row])
     if board.too_wide[row]:
-        return "Too wide a view to classify whole. R boxes it."
+        return "Too wide a view. Press R to box its parts."
     if board.snapshot.is_proposed[row]:
-        return "Proposed. Enter accepts it; Delete rejects it."
+        return "Proposed. Enter accepts it; X rejects it."
     if status is not Status.CONFIDENT and board.hides_small_parts(row):
-        return "Small parts are lost in it. R boxes them."
+        return "If its parts are small, press R to box them."
     return _EXPLANATIONS[status]

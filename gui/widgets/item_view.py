@@ -124,7 +124,6 @@ class ItemView(QWidget):
 
     def _explain(self) -> None:
         board, wanted = self._document.board, self.why.isChecked() and self.isVisible()
-        self.caption.setVisible(self.why.isChecked())
         row = board.snapshot.items.row_of(self._id)
         name = board.class_to_explain(row) if wanted and row >= 0 else None
         asked = name and (self._item, name, board.snapshot.label_version, board.active_id)
@@ -151,7 +150,11 @@ class ItemView(QWidget):
             pixels, side = heat.overlay().tobytes(), len(heat.values)
             overlay = QImage(pixels, side, side, QImage.Format.Format_RGBA8888)
         self.viewer.show_overlay(overlay)
-        if heat:
+        beside = self._item is not None and self.viewer.item != self._item
+        self.caption.setVisible(self.why.isChecked() or beside)
+        if beside and self._item:
+            self.caption.setText(f"Only for a look. Keys act on {self._item.name}.")
+        elif heat:
             lead = "No one place decides" if heat.is_spread else "The bright places speak"
             self.caption.setText(f"{lead} for “{heat.class_name}”.")
         else:

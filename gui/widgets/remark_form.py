@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 from gridlens.core.imaging.capture import Capture
 from gridlens.core.project import edits
 from gridlens.core.project.snapshot import SEVERITIES
+from gridlens.core.project.store import Project
 
 from ..models.document import Document
 from .basics import ElidedLabel, label, share_undo
@@ -21,7 +22,7 @@ class RemarkForm(QWidget):
 
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self._document, self._ids = document, list[int]()
+        self._document, self._ids, self._shown_id = document, list[int](), -1
         self.severity = choices("Severity (V)", [each.capitalize() for each in SEVERITIES])
         self.note = QLineEdit(placeholderText="N to write", maxLength=edits.MAX_NOTE_LENGTH)
         self.asset = QLineEdit(placeholderText="I to enter", maxLength=edits.MAX_NAME_LENGTH)
@@ -46,6 +47,7 @@ class RemarkForm(QWidget):
         if ids != self._ids:
             self.commit()  # to the items that it was typed for
         self._ids, board = ids, self._document.board
+        self._shown_id = -1 if row is None else int(board.snapshot.items.ids[row])
         if row is None:
             return
         remark, usual = board.snapshot.remark(row), SEVERITIES[board.review.class_severities[row]]
@@ -61,8 +63,18 @@ class RemarkForm(QWidget):
         self.camera.setText(capture.camera or "–")
 
     def next_severity(self) -> None:
-        self.severity.setCurrentIndex((self.severity.currentIndex() + 1) % len(SEVERITIES))
-        self._set_severity(self.severity.currentIndex())
+        """After the edits on their way, so that two quick presses are two steps."""
+        session, ids, shown = self._document.session, self._ids, self._shown_id
+
+        def step(project: Project) -> None:
+            if (row := session.board.snapshot.items.row_of(shown)) >= 0:
+                edits.remark(project, ids, severity=session.board.review.next_severity(row))
+
+        session.edit(step)
+
+    def abandon(self) -> None:
+        self.note.setModified(False)
+        self.asset.setModified(False)
 
     def type_in(self, field: QLineEdit) -> None:
         field.setFocus()
@@ -74,8 +86,7 @@ class RemarkForm(QWidget):
             for name, field in (("note", self.note), ("asset", self.asset))
             if field.isModified()
         }
-        self.note.setModified(False)
-        self.asset.setModified(False)
+        self.abandon()
         if typed and self._ids:
             change = partial(edits.remark, note=typed.get("note"), asset=typed.get("asset"))
             self._document.session.edit(change, self._ids)

@@ -89,6 +89,10 @@ class Viewer(QWidget):
         elif self.item:
             self.set_zoom(0 if self.item.box else max(3, 1 / self._home_scale), anchor)
 
+    def pan(self, right: int, down: int) -> None:
+        self._centre += QPointF(right * self.width(), down * self.height()) / 4 / self.view.m11()
+        self._moved()
+
     def look_at(self, box: Box, room: float) -> None:
         """Show a box with `room` times its size around it."""
         scale = min(self._fitting(rect_of(box)) / room, _USUAL_MOST_PIXELS)

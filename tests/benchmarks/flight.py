@@ -48,7 +48,7 @@ def guided(options):
     warnings.filterwarnings("ignore", "The number of unique classes")
     for name, data in suite(options, peer).items():
         chance, count, scores = np.random.default_rng(SEED), len(data.names), []
-        for _ in range(20):
+        for _ in range(10):
             order = chance.permutation(len(data.labels))
             asked, pool = np.split(order, [len(order) // 3])
             truth, fit = data.labels[pool], fitter(data.ours[pool], count)

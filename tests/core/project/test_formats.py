@@ -19,7 +19,14 @@ def test_a_released_format_opens_whole_and_predicts(version, real_model, photos,
     assert snapshot.label_names[:6] == ["Insulator"] * 2 + [None] + ["Pylône <b>&"] * 2 + [None]
     assert (snapshot.goal, snapshot.classes[1].colour) == (3, "#123456")
     assert api.predict(path, photos / "Pylon/7.jpg").predictions[0].label == "Pylône <b>&"
-    assert len(api.runs(path)) == version - 1
+    if version >= 3:
+        assert [each.severity for each in snapshot.classes] == [0, 3]
+        assert snapshot.remark(0) == (2, "Chipped “here”", "T-007")
+        assert [each.box for each in snapshot.stored.entries[-3:]] == [
+            (n, 20, 200, 300) for n in (10, 11, 12)
+        ]
+        assert snapshot.regions.states[-3:].tolist() == [0, 1, 3]
+    assert len(api.runs(path)) == min(version - 1, 1)
     for run in api.runs(path):
         api.use(path, run["id"])
         (row,) = api.predict(path, photos / "Pylon/2.jpg")
