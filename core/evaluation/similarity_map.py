@@ -51,10 +51,11 @@ class SimilarityMap:
         return int(self.rows[distances.argmin()]) if distances.min() <= 1 else None
 
     def table(self, snapshot: Snapshot) -> Iterator[tuple[object, ...]]:
-        yield "path", "label", "x", "y"
+        yield "path", "label", "x", "y", "box"
         names = snapshot.label_names
         for row, (x, y) in zip(self.rows.tolist(), self.positions.tolist(), strict=True):
-            yield snapshot.items.photos[row].path, names[row], x, y
+            photo, box, _ = snapshot.items[row]
+            yield photo.path, names[row], x, y, box and " ".join(map(str, box.corner_and_size))
 
 
 def choose_points(rows: Ints, labels: Ints) -> Ints:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from blake3 import blake3
@@ -18,15 +18,21 @@ _AT_ONCE = 784  # descriptors, whose distances stay in the processor's cache
 
 def aggregate(descriptors: Floats, words: Floats) -> Floats:
     """VLAD: each word sums its descriptors' residuals. Unit length a word, then overall."""
-    halves, numbers = np.vecdot(words, words) / 2, np.arange(len(words))
-    sums, counts = np.zeros_like(words), np.zeros(len(words), np.float32)
-    for start in range(0, len(descriptors), _AT_ONCE):
-        some = descriptors[start : start + _AT_ONCE]
-        nearest = (some @ words.T - halves).argmax(axis=1)
-        members = (nearest[:, None] == numbers).astype(np.float32)
-        sums, counts = sums + members.T @ some, counts + members.sum(axis=0)
-    residuals = sums - counts[:, None] * words
+    halves, starts = np.vecdot(words, words) / 2, range(0, len(descriptors), _AT_ONCE)
+    scores = (descriptors[start : start + _AT_ONCE] @ words.T - halves for start in starts)
+    members = _members(np.concatenate([each.argmax(axis=1) for each in scores]), len(words))
+    residuals = members @ descriptors - members.sum(axis=1)[:, None] * words
     return unit_length(unit_length(residuals).reshape(-1))
+
+
+def _members(nearest: Any, words: int) -> Any:
+    """A row for each word, with a 1 at each of its descriptors."""
+    if not isinstance(nearest, np.ndarray):  # it is being traced, and ONNX has no sparse product
+        return (nearest[:, None] == np.arange(words)).astype(np.float32).T
+    from scipy.sparse import csc_array
+
+    ones, columns = np.ones(len(nearest), np.float32), np.arange(len(nearest) + 1)
+    return csc_array((ones, nearest, columns), shape=(words, len(nearest)))
 
 
 def flattened_maps(maps: Floats, share: float) -> Floats:

@@ -21,6 +21,7 @@ from .cpu import open_graph
 from .quantise import network_graph, quietly
 from .runtime import is_faithful, network_input, prepared_paths, probe_pixels
 from .timm_models import TimmModel
+from .winograd import speed_up
 
 _ROUNDED = {"Conv", "Relu", "Add", "MaxPool", "AveragePool", "Concat"}
 _AROUND_THEM = {"Transpose", "Cast", "Sub", "Div", "ReduceMean", "Reshape", "Gather", "Identity"}
@@ -30,6 +31,8 @@ _LARGEST_ROUNDED_MAP = 28
 def prepare_network(network: Network, weights: dict[str, Floats]) -> str:
     """Write the prepared network and return its precision."""
     module = TimmModel(network.weights, weights, network.layered)
+    if network.exact and network.weights.timm_name.startswith("vgg"):
+        speed_up(module.body.features, network.side)
     names = [output_name(each) for each in range(len(network.layers))]
     try:
         graph, precision = network_graph(module, network.side, names), "fp32"

@@ -15,7 +15,7 @@ from ..finding.lessons import check_boxed, teaching_version
 from ..jobs.progress import Progress
 from ..jobs.worker import Job, Worker
 from ..project import regions
-from ..project.snapshot import Snapshot
+from ..project.snapshot import Snapshot, State
 from .listener import Listener
 
 if TYPE_CHECKING:
@@ -52,6 +52,9 @@ class Finding:
         check_boxed(snapshot)
         if not (wanted := sorted(unboxed_frames(snapshot), key=lambda each: each < first_id)):
             raise GridlensError("Every photo has boxes or a label already. Add more photos.")
+        if not self.has_more_to_learn(snapshot):  # so a search that was stopped goes on
+            had = set(snapshot.frames.ids[snapshot.regions.frames_with(State.PROPOSED)].tolist())
+            wanted.sort(key=lambda each: each in had)
         self._taught, counts = teaching_version(snapshot), dict[int, int | None]()
 
         def arrived(batch: list[Searched]) -> None:

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
 from gridlens.core.features.entropy import image_entropy, layer_measures, map_statistics, top_maps
 from gridlens.core.features.layered import aggregate, flattened_maps
+from gridlens.core.features.winograd import Winograd
 
 MAPS = np.float32(
     [
@@ -65,3 +67,10 @@ def test_vlad_sums_residuals_and_normalises_each_word_and_then_all():
 def test_flattened_maps_are_a_photos_own_best_and_never_large():
     assert flattened_maps(MAPS, 0.4).tolist() == [[0, 1, 2, 3], [0, 0, 8, 8]]
     assert flattened_maps(np.ones((4, 112, 112), np.float32), 0.5).shape == (2, 28 * 28)
+
+
+@pytest.mark.parametrize("side", [4, 14, 17])
+def test_winograd_gives_the_plain_convolution(side):
+    torch.manual_seed(0)
+    plain, maps = torch.nn.Conv2d(5, 7, 3, padding=1), torch.randn(1, 5, side, side)
+    assert torch.allclose(Winograd(plain, side)(maps), plain(maps), atol=1e-4)

@@ -13,12 +13,14 @@ from PIL import Image
 from gridlens.core import api
 from gridlens.core.errors import GridlensError
 from gridlens.core.features.composite import CompositeRuntime
+from gridlens.core.imaging.item import Box
 from gridlens.core.jobs.progress import Progress
 from gridlens.core.project import edits
+from gridlens.core.project.regions import NewRegion, add_regions
 from gridlens.core.project.store import Project
 from gridlens.core.training import TRAINERS, running
 from gridlens.core.training.entropy import survey
-from support import KINDS, PAIR, noise, read_csv, share_right
+from support import KINDS, PAIR, QUICK, noise, read_csv, share_right
 
 pytestmark = pytest.mark.usefixtures("zoo")
 SETTINGS = {"ensemble": {"backbones": PAIR}, "entropy": {}}
@@ -224,3 +226,27 @@ def test_every_trainer_can_show_a_run_that_has_not_begun(flight, name):
         for kind in TRAINERS[name].actions:
             shown = running.display(running.begin(project, name, kind, {}))
             assert (shown.panels or shown.layers) and shown.note and not shown.keepable
+
+
+def test_every_engine_and_the_export_take_regions(zoo, real_model, photos, tmp_path):
+    (folder := tmp_path / "pairs").mkdir()
+    for seed in range(5):
+        pair = Image.new("RGB", (960, 360))
+        for place, kind in enumerate(KINDS[:2]):
+            pair.paste(Image.open(photos / kind / f"{seed}.jpg"), (480 * place, 0))
+        pair.save(folder / f"{seed}.jpg")
+    api.add(path := tmp_path / "pairs.gridlens", folder)
+    with Project(path) as project:
+        halves = [
+            NewRegion(frame, Box(480 * n, 0, 480 * n + 480, 360), kind if frame < 4 else None)
+            for frame in range(1, 6)
+            for n, kind in enumerate(KINDS[:2])
+        ]
+        add_regions(project, halves)
+    settings = {"ensemble": {"backbones": PAIR}, "entropy": {}, "distil": QUICK, "instant": {}}
+    for engine, given in settings.items():
+        api.train(path, engine=engine, **given)
+        rows = [row for row in api.predict(path) if row.status != "confirmed"]
+        assert [(row.x, row.engine) for row in rows] == [(0, engine), (480, engine)] * 2
+        assert engine == "distil" or [row.label for row in rows] == [*KINDS[:2]] * 2
+    assert api.export(path, tmp_path / "model.onnx")[2:] == (10, 10)
