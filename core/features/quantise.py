@@ -49,6 +49,8 @@ def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
         signed, sure = (CpuRuntime(backbone, paths[p], p).embed(probes) for p in ("int8", "uint8"))
         # Signed sums are faster, but saturate without VNNI. An export would then disagree too.
         precision = "int8" if np.allclose(signed, sure, atol=1e-3) else "uint8"
+        if backbone.taps[0].statistic == "patches":  # each is told from every other patch
+            sure, exact = (each.reshape(-1, backbone.width) for each in (sure, exact))
         precision = precision if is_faithful(sure, exact) else "fp32"
         with replacing(prepared_paths(backbone)[precision]) as scratch:
             shutil.copyfile(paths[precision], scratch)

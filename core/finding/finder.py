@@ -19,8 +19,8 @@ from .tiles import MARGIN, SIDE, STEP, Grid, Sheet, Tile, Tokens
 _PATCHES_TO_OUTLINE, _PATCHES_TO_NOTICE = 4.5, 1.0  # across a part's short side
 _LEAST_ACROSS, _USUAL_MOST_ACROSS, _MOST_ACROSS = (n * STEP + MARGIN for n in (2, 4, 8))
 _LEAST_PATCH_PIXELS = 8
-_LIKELY = 0.45
-_MOST_CLOSE_LOOKS = 40
+_LIKELY, _WORTH_A_LOOK = 0.45, 0.6
+_MOST_CLOSE_LOOKS = 64
 _RAMP = np.minimum(np.minimum(np.arange(SIDE), np.arange(SIDE)[::-1]) + 0.5, MARGIN) / MARGIN
 _TRUST = np.outer(_RAMP, _RAMP).astype(np.float32)  # a tile sees little around its edge
 
@@ -89,9 +89,12 @@ class Finder:
     def search(self, sheet: Sheet) -> tuple[Floats, Floats]:
         """Boxes as shares of the frame, and their strengths."""
         scores = self._first_look(sheet, sheet.finest)
-        if self.close and (tiles := _tiles_over(scores, sheet.finest)):
-            total, trust = _blended(self.close, sheet, tiles)
-            scores = np.where(trust > 0, total, scores)
+        if self.close:
+            tiles = _tiles_over(scores, sheet.finest)
+            scores *= scores > _WORTH_A_LOOK
+            if tiles:
+                closer, trust = _blended(self.close, sheet, tiles)
+                scores = np.where(trust > 0, closer, scores)
         return outline(scores)
 
     def _first_look(self, sheet: Sheet, grid: Grid) -> Floats:
@@ -122,7 +125,7 @@ def _blended(spotter: Spotter, sheet: Sheet, tiles: list[Tile]) -> tuple[Floats,
 def _tiles_over(scores: Floats, grid: Grid) -> list[Tile]:
     """Few tiles that cover the likely patches, the likeliest first."""
     left, tiles = np.where(scores > _LIKELY, scores, 0), list[Tile]()
-    while left.any() and len(tiles) < _MOST_CLOSE_LOOKS:
+    while left.max() > _WORTH_A_LOOK and len(tiles) < _MOST_CLOSE_LOOKS:
         peak = np.array(np.unravel_index(left.argmax(), left.shape))
         points = np.argwhere(left)
         near = points[np.abs(points - peak).max(axis=1) < STEP]
