@@ -41,7 +41,7 @@ def _picks(candidates: Floats, examples: Floats, doubt: Floats, count: int) -> I
     weights, picked = (doubt + 0.05).astype(np.float32), list[int]()
     for _ in range(count):
         spread = covariance.diagonal() + 1
-        gains = np.einsum("ij,ij,j->i", covariance, covariance, weights) * weights / spread
+        gains = np.einsum("ij,ij,j->i", covariance, covariance, weights) / spread
         gains[picked] = -1
         picked.append(best := int(gains.argmax()))
         covariance -= np.outer(covariance[best], covariance[best] / spread[best])

@@ -29,6 +29,7 @@ class Winograd(nn.Module):
 
     def __init__(self, convolution: nn.Conv2d, side: int) -> None:
         super().__init__()
+        assert convolution.bias is not None
         self.side, self.bias = side, convolution.bias
         weights = convolution.weight.detach().flatten(2).permute(2, 1, 0)
         kernels = torch.tensordot(_in_two_dimensions(_KERNEL_24THS) / 24**2, weights, 1)
