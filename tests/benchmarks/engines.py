@@ -285,7 +285,8 @@ def suite(options):
             path = project_of(options, folder.name, sorted(folder.iterdir()))
             result = api.evaluate(path, engine=engine, episodes=EPISODES, seed=SEED)
             folds = result.confusion
-            confident = folds.confident_precision or np.nan, folds.confident_count / len(folds.ids)
+            right = folds.confident_precision if folds.confident_count else np.nan
+            confident = right, folds.confident_count / len(folds.ids)
             shares = *(e.accuracy for e in result.episodes), folds.accuracy, folds.balanced_accuracy
             unknown = (folds.status == Status.UNKNOWN).mean()
             shares = 100 * np.array([*shares, *confident, unknown])
