@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .errors import GridlensError, counted
+from .errors import GridlensError, counted, tallies
 from .exchange.annotating import FORMATS, Boxed, write_boxes
 from .exchange.annotations import Annotations
 from .exchange.placing import Matcher, Unplaced, upright_box
@@ -31,15 +31,14 @@ class BoxReport:
     notes: list[Skipped] = field(default_factory=list)
 
     def summary(self) -> str:
-        extras = (
+        extras = tallies(
             (self.proposed, "as proposals, since they have a score"),
             (self.unlikely, "left out for a low score"),
             (self.already_there, "already in the project"),
             (len(self.skipped), "skipped"),
         )
-        parts = [f"{count:,} {what}" for count, what in extras if count]
         notes = "".join(f" Note: {each.reason}." for each in self.notes)
-        return ", ".join([f"Added {counted(self.added, 'box')}", *parts]) + f".{notes}"
+        return f"Added {counted(self.added, 'box')}{extras}.{notes}"
 
 
 def import_boxes(

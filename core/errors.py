@@ -59,3 +59,8 @@ def counted(number: int, noun: str) -> str:
     """'1 photo', '1,200 photos', '3 classes'."""
     plural = noun + "es" if noun.endswith(("s", "x")) else re.sub("y$", "ie", noun) + "s"
     return f"{number:,} {noun if number == 1 else plural}"
+
+
+def tallies(*counts: tuple[int, str]) -> str:
+    """', 2 skipped, 1 relinked', without those that are 0."""
+    return "".join(f", {count:,} {what}" for count, what in counts if count)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .boxing import BoxReport
-from .errors import counted
+from .errors import counted, tallies
 from .features import cache
 from .features.pipeline import PREVIEW, make_previews, read_photos
 from .features.runtime import Runtime
@@ -59,17 +59,16 @@ class ImportReport:
         return [*self.skipped, *self.kept_labels, *(self.boxes.skipped if self.boxes else ())]
 
     def summary(self) -> str:
-        extras = (
+        extras = tallies(
             (self.labelled, "labelled"),
             (self.already_there, "already in the project"),
             (self.relinked, "relinked"),
             (len(self.kept_labels), "kept a different label"),
             (len(self.skipped), "skipped"),
         )
-        parts = [f"{count:,} {what}" for count, what in extras if count]
-        text = ", ".join([f"Added {counted(self.added, 'photo')}", *parts])
+        text = f"Added {counted(self.added, 'photo')}{extras}"
         if self.boxes:
-            return f"{text}. " * bool(self.added or parts) + self.boxes.summary()
+            return f"{text}. " * bool(self.added or extras) + self.boxes.summary()
         return f"Stopped early. {text}." if self.stopped else f"{text}."
 
 

@@ -175,7 +175,7 @@ def import_flight(options):
         for position in range(0, 2000, 20):
             workspace.label_page.grid.go_to(position)
             pause(0.08)
-        workspace.show_page(2)
+        workspace.show_page(workspace.pages.indexOf(workspace.evaluate_page))
         wait_until(lambda: workspace.evaluate_page.scores.results and not workspace.session.jobs)
     done.set()
     figures = f"{2000 / elapsed:.1f}", f"{1000 * max(gaps):.0f}", f"{max(peaks) / 1e9:.2f}"
