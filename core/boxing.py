@@ -53,7 +53,8 @@ def import_boxes(
     newest = {photo.path: row for row, photo in enumerate(frames.photos)}  # cards reuse paths
     rows = [row for path, row in newest.items() if among is None or path in among]
     frames = frames.where(np.isin(np.arange(len(frames)), rows))
-    matcher = Matcher(frames, list(roots), annotations.entries)
+    wanted = ((each.source, each.photo) for each in annotations.entries)
+    matcher = Matcher([each.path for each in frames.photos], list(roots), wanted)
     report = BoxReport(skipped=list(annotations.skipped), notes=annotations.notes[:1])
     there: defaultdict[Photo, dict[Box, int]] = defaultdict(dict)
     for row in np.flatnonzero(
@@ -64,7 +65,7 @@ def import_boxes(
     names: dict[int, str] = {}
     for entry in annotations.entries:
         try:
-            photo = frames.photos[row := matcher.row(entry)]
+            photo = frames.photos[row := matcher.row(entry.source, entry.photo)]
             box = upright_box(entry, photo, known.get(photo.hash, Capture()).orientation)
             name = edits.clean_name(entry.name) if entry.name and entry.score is None else None
             if entry.score is not None and entry.score < LIKELY_FROM:

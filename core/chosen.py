@@ -42,10 +42,7 @@ class Chosen:
         """It follows the renames, merges and deletions since it was trained."""
         if self.head is None:
             return None
-        index = {each.id: number for number, each in enumerate(snapshot.classes)}
-        now = np.array(
-            [index[i] if i in index else self._heir(i, snapshot) for i in self.class_ids.tolist()]
-        )
+        now = self.heirs(snapshot)
         classes = np.unique(now[now != UNLABELLED])
         if not len(classes):
             raise GridlensError(
@@ -54,6 +51,13 @@ class Chosen:
         if len(classes) == len(now):
             return self.head, now
         return _Regrouped(self.head, (now[:, None] == classes).astype(np.float32)), classes
+
+    def heirs(self, snapshot: Snapshot) -> Ints:
+        """For each column of the head, the snapshot's class that it now stands for, if any."""
+        index = {each.id: number for number, each in enumerate(snapshot.classes)}
+        return np.array(
+            [index[i] if i in index else self._heir(i, snapshot) for i in self.class_ids.tolist()]
+        )
 
     def trained_model(self, snapshot: Snapshot) -> Model | None:
         if (trained := self.trained_head(snapshot)) is None:

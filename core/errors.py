@@ -2,7 +2,7 @@
 
 import errno
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,6 +21,10 @@ class WeightsError(GridlensError):
 
 class GpuUnusable(GridlensError):
     """A GPU is present but cannot do the work; the CPU takes over."""
+
+
+class TooFewExamples(GridlensError):
+    """Episodes of that many shots cannot be drawn."""
 
 
 class Diverged(GridlensError):
@@ -59,6 +63,12 @@ def counted(number: int, noun: str) -> str:
     """'1 photo', '1,200 photos', '3 classes'."""
     plural = noun + "es" if noun.endswith(("s", "x")) else re.sub("y$", "ie", noun) + "s"
     return f"{number:,} {noun if number == 1 else plural}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """'“a”, “b”, “c” and 4 more'."""
+    rest = f" and {len(names) - most:,} more" * (len(names) > most)
+    return ", ".join(f"“{each}”" for each in names[:most]) + rest
 
 
 def tallies(*counts: tuple[int, str]) -> str:

@@ -4,6 +4,7 @@ import errno
 import itertools
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,8 @@ from pathlib import Path
 import platformdirs
 
 from .errors import GridlensError, writing
+
+_ABANDONED_SECONDS = 24 * 3600
 
 
 def _folder(name: str, usual: Path) -> Path:
@@ -96,6 +99,7 @@ def new_folder(path: Path) -> Iterator[Path]:
     scratch = target.with_name(f".{uuid.uuid4().hex}.part")
     with writing(path):
         scratch.mkdir(parents=True)
+        _sweep(scratch.parent)
         try:
             yield scratch
             if target.exists():
@@ -103,6 +107,14 @@ def new_folder(path: Path) -> Iterator[Path]:
             scratch.rename(target)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _sweep(folder: Path) -> None:
+    """Remove the scratch folders that a killed export left there, long enough ago."""
+    with suppress(OSError):
+        for each in folder.glob(f".{'[0-9a-f]' * 32}.part"):
+            if time.time() - each.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(each)
 
 
 def save_bytes(data: bytes, path: Path) -> None:

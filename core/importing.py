@@ -14,6 +14,7 @@ from .imaging.cards import copy_photo
 from .imaging.photo import Photo
 from .imaging.scan import Scan, Skipped, natural_key
 from .jobs.progress import SILENT, Progress
+from .labelling import TableReport, Tables, take_tables
 from .project import edits
 from .project.history import Step
 from .project.relink import shared_ending
@@ -31,6 +32,7 @@ class ImportPlan:
 
     With `relabel`, that class also replaces the label of a photo already in the project.
     With `copy`, files under the first folder are copied to the second and added from there.
+    `tables` are taken in once the photos are.
     """
 
     photos: Mapping[Path, str | None]
@@ -38,6 +40,7 @@ class ImportPlan:
     classes: Sequence[str] = ()
     relabel: bool = False
     copy: tuple[Path, Path] | None = None
+    tables: Tables = field(default_factory=Tables)
 
 
 @dataclass
@@ -52,11 +55,24 @@ class ImportReport:
     skipped: list[Skipped] = field(default_factory=list)
     kept_labels: list[Skipped] = field(default_factory=list)
     boxes: BoxReport | None = None
+    tables: TableReport | None = None
 
     @property
     def remarks(self) -> list[Skipped]:
         """Everything that was not taken as given."""
-        return [*self.skipped, *self.kept_labels, *(self.boxes.skipped if self.boxes else ())]
+        return [*self.left_out, *self.kept_labels]
+
+    @property
+    def left_out(self) -> list[Skipped]:
+        return [*self.skipped, *(e for part in self._parts for e in part.skipped)]
+
+    @property
+    def conflicts(self) -> int:
+        return len(self.kept_labels) + (self.tables.conflicts if self.tables else 0)
+
+    @property
+    def _parts(self) -> list[TableReport | BoxReport]:
+        return [each for each in (self.tables, self.boxes) if each]
 
     def summary(self) -> str:
         extras = tallies(
@@ -67,8 +83,8 @@ class ImportReport:
             (len(self.skipped), "skipped"),
         )
         text = f"Added {counted(self.added, 'photo')}{extras}"
-        if self.boxes:
-            return f"{text}. " * bool(self.added or extras) + self.boxes.summary()
+        if parts := [each.summary() for each in self._parts]:
+            return f"{text}. " * bool(self.added or extras) + " ".join(parts)
         return f"Stopped early. {text}." if self.stopped else f"{text}."
 
 
@@ -120,6 +136,7 @@ class Importer:
         added: list[tuple[Photo, str | None]] = []
         moved: dict[int, str] = {}
         names: dict[int, str] = {}
+        claims: list[edits.NewClaim] = []
         for entry in batch:
             path = str(entry.path if isinstance(entry, Skipped) else entry[0].path)
             if path in self._seen:  # read again after the GPU gave out
@@ -144,16 +161,26 @@ class Importer:
             elif name and not edits.class_named([snapshot.classes[label]], name):
                 reason = f"keeps its label “{snapshot.classes[label].name}”, not “{name}”"
                 report.kept_labels.append(Skipped(Path(photo.path), reason))
+                claims.append(edits.NewClaim(item_id, name, "its folder"))
         labelled = len(names) + sum(name is not None for _, name in added)
-        if labelled and self._step.statements and self._project.history.done[-1] is not self._step:
-            self._step = Step("Add photos")  # labels may rest on classes edited since
-        edits.add_photos(self._project, self._step, added, moved, names)
+        step = self._latest_step() if labelled or claims else self._step
+        edits.add_photos(self._project, step, added, moved, names, claims)
         self.report.added += len(added)
         self.report.labelled += labelled
         self.report.relinked += len(moved)
         self.report.already_there += report.already_there
         self.report.skipped += report.skipped
         self.report.kept_labels += report.kept_labels
+
+    def finish(self) -> None:
+        if self._plan.tables:
+            step = self._latest_step()
+            self.report.tables = take_tables(self._project, self._plan.tables, step, self._seen)
+
+    def _latest_step(self) -> Step:
+        if self._step.statements and self._project.history.done[-1] is not self._step:
+            self._step = Step("Add photos")  # labels may rest on classes edited since
+        return self._step
 
     def _indexed_snapshot(self) -> Snapshot:
         snapshot = self._project.snapshot()

@@ -36,6 +36,7 @@ class Menus:
         menu.addSeparator()
         add(menu, "&Add photos…", "Ctrl+I", window.ask_photos)
         add(menu, "Add a &folder…", "Ctrl+Shift+I", window.ask_folder)
+        on_project(menu, "&Merge a project or class pack…", "", lambda w: w.curate_page.ask_merge())
         on_project(menu, "Re&link moved photos…", "", Workspace.ask_relink)
         on_project(menu, "Use &weights from a folder…", "", Workspace.ask_weights)
         menu.addSeparator()
@@ -59,7 +60,7 @@ class Menus:
         on_project(menu, "&Search", "Ctrl+F", lambda w: _focus(w, w.label_page.filters.search))
 
         menu = window.menuBar().addMenu("&View")
-        titles = "&Label", "Re&gions", "Re&view", "T&rain", "&Evaluate", "E&xport"
+        titles = "&Label", "Re&gions", "Re&view", "T&rain", "&Evaluate", "&Curate", "E&xport"
         for page, title in zip(Page, titles, strict=True):
             on_project(menu, title, f"Ctrl+{page + 1}", partial(Workspace.show_page, index=page))
         menu.addSeparator()

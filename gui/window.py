@@ -7,12 +7,14 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
+from gridlens.core.curating.packs import SUFFIX as PACK_SUFFIX
+from gridlens.core.curating.packs import Pack, read_pack
 from gridlens.core.errors import GridlensError
 from gridlens.core.folders import absolute, projects_folder
 from gridlens.core.imaging.scan import no_photos
 from gridlens.core.project.snapshot import Snapshot
 from gridlens.core.project.store import SUFFIX, Project
-from gridlens.core.session.dropping import Drop, FolderUse, copies_folder
+from gridlens.core.session.dropping import Drop, FolderUse, copies_folder, new_project_path
 
 from .menus import Menus
 from .models.background import Background, Result
@@ -58,9 +60,11 @@ class MainWindow(QMainWindow):
         self._show_project()
 
     def take_paths(self, paths: Sequence[Path], class_name: str | None = None) -> None:
-        """Open a project file, or add photos or boxes. With no project open, photos start one."""
+        """Open a project, or add photos, tables, boxes or a pack. These start one at need."""
         if len(paths) == 1 and paths[0].suffix.lower() == SUFFIX:
             self.open_project(paths[0])
+        elif len(paths) == 1 and paths[0].suffix.lower() == PACK_SUFFIX:
+            self._later(lambda: read_pack(paths[0]), self._take_pack)
         elif len(paths) == 1 and paths[0].suffix.lower() in files.BOX_SUFFIXES and self.workspace:
             self.workspace.session.exports.take_boxes(paths[0])
         elif paths:
@@ -82,6 +86,7 @@ class MainWindow(QMainWindow):
         self.workspace = workspace = Workspace(project, self.banners)
         workspace.label_page.files_wanted.connect(self.ask_photos)
         workspace.regions_page.files_wanted.connect(self.ask_photos)
+        workspace.curate_page.folder_wanted.connect(self.ask_folder)
         workspace.label_page.folder_wanted.connect(self.ask_folder)
         workspace.label_page.classes.list.files_dropped.connect(self.take_paths)
         workspace.document.board_changed.connect(self._show_contents)
@@ -137,8 +142,13 @@ class MainWindow(QMainWindow):
             self.open_project(path, create=True)
 
     def ask_open(self) -> None:
-        if path := files.ask_existing(self, "Open project", "Gridlens project", SUFFIX):
-            self.open_project(path)
+        if path := files.ask_existing(
+            self, "Open project", "Project or class pack", SUFFIX, PACK_SUFFIX
+        ):
+            if path.suffix.lower() == PACK_SUFFIX:
+                self.take_paths([path])
+            else:
+                self.open_project(path)
 
     def ask_photos(self) -> None:
         self.take_paths(files.ask_photos(self))
@@ -188,28 +198,46 @@ class MainWindow(QMainWindow):
 
         self._background.run(work, done, failed)
 
+    def _workspace_or_new(self, project: Path) -> Workspace | None:
+        if self.workspace is None and self.open_project(project, create=True):
+            self.banners.toast.say(f"Started {project}. Every edit is saved there.")
+        return self.workspace
+
+    def _take_pack(self, pack: Pack) -> None:
+        if workspace := self._workspace_or_new(new_project_path(pack.path.stem)):
+            workspace.session.curating.take_pack(pack)
+
     def _add(self, drop: Drop, class_name: str | None) -> None:
         if not drop.found.photos:
-            self.show_error(no_photos(drop.found.skipped))
+            if not drop.tables:
+                self.show_error(no_photos(drop.found.skipped))
+            elif drop.tables.labels and not self.workspace:
+                self.show_error(GridlensError("Drop the table together with its photos."))
+            elif workspace := self._workspace_or_new(drop.new_project_path()):
+                workspace.session.curating.take_tables(lambda: drop.tables)
             return
+        curating = bool(self.workspace and self.workspace.curate_page.isVisible())
         project = self.workspace.path if self.workspace else drop.new_project_path()
         copy_to = copies_folder(project) if drop.offers_copy(project) else None
         ask_folders = bool(drop.classes) and class_name is None
 
-        def start(folders: FolderUse, copy: bool) -> None:
-            if self.workspace is None and self.open_project(project, create=True):
-                self.banners.toast.say(f"Started {project}. Every edit is saved there.")
-            if self.workspace:
-                self.workspace.show_page(Page.LABEL)
-                plan = drop.plan(folders, class_name, copy_to if copy else None)
-                self.workspace.session.import_photos(plan)
+        def start(chosen: Drop, folders: FolderUse, copy: bool) -> None:
+            if workspace := self._workspace_or_new(project):
+                workspace.show_page(Page.CURATE if curating else Page.LABEL)
+                plan = chosen.plan(folders, class_name, copy_to if copy else None)
+                workspace.session.import_photos(plan)
 
         if ask_folders or copy_to:
             dialog = ImportDialog(self, drop, ask_folders, copy_to)
-            dialog.accepted.connect(lambda: start(dialog.folder_use, dialog.copy.isChecked()))
+            dialog.accepted.connect(
+                lambda: start(dialog.drop, dialog.folder_use, dialog.copy.isChecked())
+            )
+            dialog.choices[FolderUse.LABEL].setChecked(
+                curating and ask_folders and not drop.tables.labels
+            )
             dialog.open()
         else:
-            start(FolderUse.IGNORE, copy=False)
+            start(drop, FolderUse.IGNORE, copy=False)
 
     def _show_project(self) -> None:
         name = self.workspace.path.stem.replace("[*]", "[*][*]") if self.workspace else ""

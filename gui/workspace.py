@@ -13,8 +13,10 @@ from gridlens.core.importing import ImportReport
 from gridlens.core.project.runs import Run
 from gridlens.core.project.store import Project
 from gridlens.core.session.listener import Retry
+from gridlens.core.training.packed import PACK
 
 from .models.document import Document
+from .pages.curate import CuratePage
 from .pages.deciding import DecidingPage
 from .pages.evaluate import EvaluatePage
 from .pages.export import ExportPage
@@ -29,6 +31,8 @@ from .widgets.basics import column, frame, row
 from .widgets.dialogs import ReportDialog
 from .widgets.keys import listed
 
+_Keyed = DecidingPage | RegionsPage | CuratePage
+
 
 class Page(IntEnum):
     LABEL = 0
@@ -36,7 +40,8 @@ class Page(IntEnum):
     REVIEW = 2
     TRAIN = 3
     EVALUATE = 4
-    EXPORT = 5
+    CURATE = 5
+    EXPORT = 6
 
 
 class Workspace(QWidget):
@@ -48,6 +53,7 @@ class Workspace(QWidget):
         self.label_page, self.evaluate_page = LabelPage(self.document), EvaluatePage(self.document)
         self.train_page, self.export_page = TrainPage(self.document), ExportPage(self.document)
         self.regions_page, self.review_page = RegionsPage(self.document), ReviewPage(self.document)
+        self.curate_page = CuratePage(self.document)
         self._stale_run, self._told_wide = 0, False
         self.pages, self._rail = QStackedWidget(), QButtonGroup(self)
         for title, icon, page in (
@@ -56,6 +62,7 @@ class Workspace(QWidget):
             ("Review", "clipboard-text", self.review_page),
             ("Train", "chart-line", self.train_page),
             ("Evaluate", "chart-bar", self.evaluate_page),
+            ("Curate", "stack", self.curate_page),
             ("Export", "export", self.export_page),
         ):
             self._rail.addButton(_rail_button(title, icon), self.pages.addWidget(page))
@@ -66,9 +73,11 @@ class Workspace(QWidget):
 
         self.evaluate_page.items_wanted.connect(self._show_items)
         self.evaluate_page.labelling_wanted.connect(lambda: self.show_page(Page.LABEL))
-        for view in (self.label_page.view, self.review_page.view):
-            view.alike_wanted.connect(self._show_alike)
-            view.frame_wanted.connect(self._show_frame)
+        for source in (self.label_page.view, self.review_page.view, self.curate_page):
+            source.alike_wanted.connect(self._show_alike)
+            source.frame_wanted.connect(self._show_frame)
+        self.curate_page.items_wanted.connect(self._show_items)
+        self.export_page.curating_wanted.connect(self._show_hand_on)
         self.review_page.report_wanted.connect(lambda: self.show_page(Page.EXPORT))
         self.review_page.items_wanted.connect(self._show_items)
         self.document.board_changed.connect(self._watch_wide)
@@ -92,7 +101,7 @@ class Workspace(QWidget):
     def show_page(self, index: int) -> None:
         self._rail.button(index).setChecked(True)
         self.pages.setCurrentIndex(index)
-        if isinstance(page := self.pages.currentWidget(), DecidingPage | RegionsPage):
+        if isinstance(page := self.pages.currentWidget(), _Keyed):
             page.take_keyboard()
         if index == Page.REGIONS:
             self._banners.dismiss("wide")
@@ -103,7 +112,7 @@ class Workspace(QWidget):
 
     def page_keys(self) -> dict[str, list[tuple[str, str]]]:
         page = self.pages.currentWidget()
-        keyed = page if isinstance(page, DecidingPage | RegionsPage) else self.label_page
+        keyed = page if isinstance(page, _Keyed) else self.label_page
         return {f"{self._rail.button(self.pages.indexOf(keyed)).text()} page": listed(keyed.keys)}
 
     def ask_relink(self) -> None:
@@ -133,12 +142,25 @@ class Workspace(QWidget):
         self._banners.toast.say(text)
 
     def _report_import(self, report: ImportReport) -> None:
+        actions: dict[str, Callable[[], object]] = {}
         if report.remarks:
-            details = {"See which and why": lambda: ReportDialog(self, report).open()}
-            self._banners.say("import", report.summary(), details)
+            actions["See which and why"] = lambda: ReportDialog(self, report).open()
+        if report.conflicts:
+            actions["Decide"] = self._show_conflicts
+        if actions:
+            self._banners.say("import", report.summary(), actions)
         else:
             self._banners.dismiss("import")
             self._notice(report.summary())
+
+    def _show_conflicts(self) -> None:
+        self._banners.dismiss("import")
+        self.show_page(Page.CURATE)
+        self.curate_page.show_conflicts()
+
+    def _show_hand_on(self) -> None:
+        self.show_page(Page.CURATE)
+        self.curate_page.tabs.buttons[-1].setChecked(True)
 
     def _show_items(self, ids: Sequence[int], title: str) -> None:
         self.label_page.show_items(ids, title)
@@ -198,6 +220,12 @@ class Workspace(QWidget):
                 "Use Instant": partial(self.session.training.activate, 0),
                 "Train again": partial(self._show_run, board.active_id),
             }
+            if board.active_run and board.active_run.engine == PACK:
+                text = (
+                    "The class pack's model makes the predictions, and does not learn from your "
+                    "labels. Instant does, but knows only this project's examples."
+                )
+                del actions["Train again"]
             self._banners.say("stale", text, {} if self.session.read_only else actions)
 
     def _drop_stale_error(self) -> None:

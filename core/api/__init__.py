@@ -3,6 +3,7 @@
 from ..errors import GridlensError
 from ..jobs.progress import Progress
 from ..training.comparison import Comparison, Evaluation
+from .curating import check, export_dataset, export_pack, merge, split
 from .evaluating import compare, evaluate
 from .inspecting import copy_by_class, mark_defect, report, suggest
 from .predicting import Results, classify, predict
@@ -20,20 +21,25 @@ __all__ = [
     "Results",
     "ablate",
     "add",
+    "check",
     "classify",
     "compare",
     "copy_by_class",
     "evaluate",
     "export",
     "export_boxes",
+    "export_dataset",
+    "export_pack",
     "find",
     "label",
     "layers",
     "mark_defect",
+    "merge",
     "predict",
     "relink",
     "report",
     "runs",
+    "split",
     "status",
     "suggest",
     "sweep",

@@ -15,6 +15,7 @@ from ..classifying import (
     ready_model,
     with_two_classes,
 )
+from ..curating import packs
 from ..engines import DEFAULT_ENGINE, engine_named
 from ..engines.contract import Engine, Model
 from ..engines.pool import encode_cached
@@ -79,8 +80,10 @@ def predict(
 ) -> Results:
     """Predict a project's own photos or, without adding them, `photos`.
 
-    `project` may also be an exported model.
+    `project` may also be an exported model or a class pack.
     """
+    if Path(project).suffix.lower() == packs.SUFFIX:
+        return _predict_packed(Path(project), photos, progress)
     if Path(project).suffix.lower() == MODEL_SUFFIX:
         return _predict_exported(Path(project), photos, progress)
     with Project(Path(project), edit=False) as opened:
@@ -105,6 +108,17 @@ def predict(
             model = Labelled.of(engine, store, snapshot, progress).fit()
     wide = snapshot.too_wide_among(np.array([0 if i.box else i.extent.area for i in wanted]))
     return Results(_predict(model, store, wanted, labels, wide) if wanted else [], skipped)
+
+
+def _predict_packed(path: Path, photos: Places | None, progress: Progress) -> Results:
+    if photos is None:
+        raise GridlensError("Name the photos that the class pack is to predict.")
+    model, found = packs.read_pack(path).ready_model, find_photos(photos)
+    store, read, unreadable = analyse(found.photos, model.engine, progress)
+    if not read:
+        raise no_photos(unreadable)
+    rows = _predict(model, store, list(map(Item.of, read.values())), [None] * len(read))
+    return Results(rows, [*found.skipped, *unreadable])
 
 
 def _predict_exported(path: Path, photos: Places | None, progress: Progress) -> Results:

@@ -8,6 +8,7 @@ from ..boxing import import_boxes
 from ..engines import DEFAULT_ENGINE
 from ..errors import GridlensError, WeightsError
 from ..exchange.annotations import read_annotations
+from ..exchange.label_tables import read_classes, read_labels
 from ..features.device import with_runtime
 from ..features.runtime import Runtime
 from ..folders import absolute
@@ -24,7 +25,9 @@ from ..importing import (
     read_plan,
 )
 from ..jobs.progress import SILENT, Progress
+from ..labelling import Tables, take_tables
 from ..project import captures, edits, runs
+from ..project.curation import open_claims
 from ..project.items import Items
 from ..project.relink import find_moved, missing_items
 from ..project.snapshot import SEVERITIES
@@ -38,35 +41,51 @@ def add(
     paths: Places = (),
     *,
     labels_from_folders: bool = False,
+    innermost: bool = False,
+    labels: Place | None = None,
+    label_column: str | None = None,
+    classes: Place | None = None,
     boxes: Place | None = None,
     progress: Progress = SILENT,
 ) -> ImportReport:
     """Add files and folders to a project, which is created if absent.
 
-    `boxes` are annotations of those photos or, without `paths`, of any in the project.
+    The table of `labels` and the `boxes` are about those photos or, without `paths`, about any in
+    the project. `classes` is a class list.
     """
     given = as_paths(paths)
-    found = find_photos(given) if given or boxes is None else None
+    found = find_photos(given) if given or not (labels or classes or boxes) else None
     annotations = None if boxes is None else read_annotations(absolute(Path(boxes)))
-    with Project(Path(project), create=found is not None) as opened:
+    tables = Tables(
+        [read_labels(absolute(Path(labels)), label_column)] if labels else [],
+        read_classes(absolute(Path(classes))) if classes else [],
+        [str(absolute(each)) for each in given],
+    )
+    if found:
+        found = found.by_innermost() if innermost else found
+        tables.go_with(found, *(absolute(Path(each)) for each in (classes, boxes) if each))
+    with Project(Path(project), create=bool(found or not (labels or boxes))) as opened:
         opened.require_editable()
-        report = _add(opened, found, labels_from_folders, progress) if found else ImportReport()
+        if found:
+            report = _add(opened, found, labels_from_folders or innermost, tables, progress)
+        else:
+            report = ImportReport(tables=take_tables(opened, tables) if tables else None)
         captures.complete(opened, progress)
         if annotations:
             among = set(map(str, found.photos)) if found else None
-            roots = [str(absolute(each)) for each in given]
-            report.boxes = import_boxes(opened, annotations, among, roots)
+            report.boxes = import_boxes(opened, annotations, among, tables.roots)
+        if annotations or tables:
             make_example_copies(opened, progress)
     return report
 
 
 def _add(
-    project: Project, found: Scan, labels_from_folders: bool, progress: Progress
+    project: Project, found: Scan, labels_from_folders: bool, tables: Tables, progress: Progress
 ) -> ImportReport:
     if labels_from_folders:
-        plan = ImportPlan(found.photos, found.skipped, folder_classes(found))
+        plan = ImportPlan(found.photos, found.skipped, folder_classes(found), tables=tables)
     else:
-        plan = ImportPlan(dict.fromkeys(found.photos), found.skipped)
+        plan = ImportPlan(dict.fromkeys(found.photos), found.skipped, tables=tables)
     importer = Importer(project, plan)
 
     def commit(batch: Batch) -> None:
@@ -85,6 +104,7 @@ def _add(
     if not (report.added or report.already_there or report.relinked):
         project.undo()  # the classes made for them
         raise no_photos(report.skipped)
+    importer.finish()
     return report
 
 
@@ -120,6 +140,7 @@ def status(project: Place) -> dict[str, Any]:
             "labelled": len(snapshot.example_rows),
             "classes": dict(zip(snapshot.class_names, snapshot.counts.tolist(), strict=True)),
             "defects": {c.name: SEVERITIES[c.severity] for c in snapshot.classes if c.severity},
+            "conflicts": len({each.item_id for each in open_claims(opened)}),
             "goal": snapshot.goal,
             "missing": len(missing_items(snapshot.frames)),
             "engine": opened.setting("engine", DEFAULT_ENGINE),

@@ -19,6 +19,7 @@ from ..training import ENGINE_NAMES
 from .printing import (
     describe_ablation,
     describe_comparison,
+    describe_findings,
     describe_layers,
     describe_run,
     describe_sweep,
@@ -47,15 +48,42 @@ def add(options: Namespace, progress: TerminalProgress) -> None:
         options.project,
         options.paths,
         labels_from_folders=options.labels_from_folders,
+        innermost=options.innermost,
+        labels=options.labels,
+        label_column=options.label_column,
+        classes=options.classes,
         boxes=options.boxes,
         progress=progress,
     )
-    _tell_skipped([*report.skipped, *(report.boxes.skipped if report.boxes else ())], progress)
+    _tell_skipped(report.left_out, progress)
     for path, reason in report.kept_labels:
         progress.notice(f"{path} {reason}")
     print(report.summary())
+    if report.conflicts:
+        progress.notice(
+            "`gridlens-cli check` lists the conflicts. `label` or the window settles them."
+        )
     if (boxes := report.boxes) and not (boxes.added or boxes.already_there):
         raise GridlensError(f"None of the boxes in {options.boxes} could be used.")
+
+
+def merge(options: Namespace, progress: TerminalProgress) -> None:
+    print(api.merge(options.project, options.other, progress=progress))
+
+
+def check(options: Namespace, progress: TerminalProgress) -> None:
+    found = api.check(options.project, progress=progress)
+    progress.clear()
+    print(json.dumps(found, indent=2) if options.json else "\n".join(describe_findings(found)))
+
+
+def split(options: Namespace, progress: TerminalProgress) -> None:
+    rule = {name: getattr(options, name) for name in ("by", "seed", "validation", "test")}
+    division = api.split(
+        options.project, together=options.together or "", progress=progress, **rule
+    )
+    progress.clear()
+    print(division.summary())
 
 
 def label(options: Namespace, _: TerminalProgress) -> None:
@@ -150,6 +178,13 @@ def export(options: Namespace, progress: TerminalProgress) -> None:
     match options.what:
         case "report":
             done = api.report(options.project, options.out, scope=options.scope, progress=progress)
+        case "dataset":
+            terms = {"keep_metadata": options.keep_metadata, "credit": options.credit}
+            done = api.export_dataset(
+                options.project, options.out, progress=progress, **terms
+            ).summary()
+        case "pack":
+            done = api.export_pack(options.project, options.out, progress=progress)
         case "boxes":
             count = api.export_boxes(options.project, options.out, form=options.format)
             done = f"Wrote {counted(count, 'box')} to {options.out}."

@@ -66,10 +66,30 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
 
     parser = command("add", "add photos to a project, creating it if absent")
     parser.add_argument("paths", nargs="*", metavar="PATH")
+    parser.add_argument("--labels", metavar="TABLE", help="CSV, TSV or Excel: files and classes")
+    parser.add_argument("--label-column", metavar="HEADING", help="if the table leaves doubt")
+    parser.add_argument("--classes", metavar="LIST", help="class names, with descriptions")
     parser.add_argument("--boxes", metavar="FILE", help="COCO, or a VOC or YOLO file or folder")
     parser.add_argument(
         "--labels-from-folders", action="store_true", help="sub-folders name the classes"
     )
+
+    parser.add_argument("--innermost", action="store_true", help="the deepest folders name them")
+
+    command("merge", "take in a colleague's project, or a class pack").add_argument(
+        "other", metavar="OTHER"
+    )
+    command("check", "find duplicates, doubtful labels and poor photos").add_argument(
+        "--json", action="store_true"
+    )
+    parser = command("split", "deal the labelled items into train, validation and test")
+    parser.add_argument("--by", choices=["item", "class"], default="item")
+    parser.add_argument("--validation", type=int, metavar="PERCENT", help="15, or 16 by class")
+    parser.add_argument("--test", type=int, metavar="PERCENT", help="15, or 20 by class")
+    parser.add_argument(
+        "--together", choices=["folder", "asset"], help="also keep each in one part"
+    )
+    parser.add_argument("--seed", type=int, default=0)
 
     parser = command("label", "give photos of a project a class")
     parser.add_argument("name", metavar="CLASS")
@@ -110,10 +130,12 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
         "model", metavar="MODEL", help="a run's number, an engine, or an exported student's file"
     )
 
-    parser = command("export", "write a model, a report, the boxes, or copies by class")
-    parser.add_argument("what", choices=["model", "report", "boxes", "folders"])
+    parser = command("export", "write a model, data set, class pack, report, boxes or copies")
+    parser.add_argument("what", choices=["model", "dataset", "pack", "report", "boxes", "folders"])
     parser.add_argument("out", metavar="OUT")
     parser.add_argument("--run", type=int, metavar="N", help="not the active model; 0 is Instant")
+    parser.add_argument("--keep-metadata", action="store_true", help="GPS and serial numbers too")
+    parser.add_argument("--credit", default="", metavar="TEXT", help="for a data set's card")
     scopes, forms = ("findings", "confirmed", "all"), ("coco", "voc", "yolo")
     parser.add_argument("--scope", choices=scopes, default=scopes[0], help="of a report or folders")
     parser.add_argument(
@@ -176,8 +198,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options = parsers[words[0]].parse_intermixed_args(words[1:])
     else:
         options = top.parse_args(words)
-    if options.command == "add" and not (options.paths or options.boxes):
-        parsers["add"].error("name a PATH to add, or --boxes")
+    if options.command == "add" and not (
+        options.paths or options.labels or options.classes or options.boxes
+    ):
+        parsers["add"].error("name a PATH to add, or --labels, --classes or --boxes")
     if options.command == "find" and not (options.coco or options.keep):
         parsers["find"].error("give --coco, --keep or both")
 

@@ -34,6 +34,8 @@ def describe_layers(chart: LayerChart) -> Iterator[str]:
 
 
 def describe_run(run: dict[str, Any]) -> Iterator[str]:
+    if run["engine"] not in TRAINERS:
+        return
     shown = TRAINERS[run["engine"]].display(run["kind"], run["settings"], run["report"])
     yield from (*aligned(shown.rows), *filter(None, (shown.note, shown.verdict)))
 
@@ -62,6 +64,26 @@ def _describe_evaluation(result: Evaluation) -> Iterator[str]:
     yield "\n  items  recall  precision  class"
     for each in confusion.class_scores:
         yield f"{each.items:7} {percent(each.recall):>7} {percent(each.precision):>10}  {each.name}"
+
+
+def describe_findings(found: dict[str, list[Any]]) -> Iterator[str]:
+    for kind, findings in found.items():
+        yield f"{kind.replace('_', ' ').capitalize()}: {len(findings):,}"
+        yield from (f"  {_describe_finding(each)}" for each in findings)
+
+
+def _describe_finding(finding: list[str] | dict[str, Any]) -> str:
+    if isinstance(finding, list):
+        return "\n    = ".join(finding)
+    box, label = finding["box"], finding["label"]
+    parts = [finding["path"] + (f" at {box[0]}, {box[1]}" if box else "")]
+    parts += [f"labelled “{label}”"] if label else []
+    parts += [f"“{each['label']}” by {each['source']}" for each in finding.get("claims", ())]
+    if "suggested" in finding:
+        parts.append(
+            f"looks like “{finding['suggested']}” ({min(finding['score'], 0.99):.0%} doubt)"
+        )
+    return "; ".join(parts)
 
 
 def list_runs(runs: list[dict[str, Any]]) -> Iterator[str]:

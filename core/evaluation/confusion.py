@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, first_alike
 from ..engines.contract import Scores, Space
 from ..errors import GridlensError
 from ..jobs.progress import SILENT, Progress
@@ -16,6 +16,7 @@ from .roc import Roc
 
 FOLDS = 10
 READABLE_CLASSES = 16
+AS_ONE = "Duplicates, regions of one photo and whatever else the split keeps together count as one."
 
 # From the rows of some examples, their labels and the rows of queries to the queries' scores.
 Learner = Callable[[Ints, Ints, Ints], Scores]
@@ -160,12 +161,32 @@ def cautious_interval(share: float, items: int, over_episodes: float = 0) -> flo
     return max((high - low) / 2, over_episodes)
 
 
-def deal_folds(labels: Ints, most: int) -> list[Ints]:
-    """The rows to hold out in turn. A class's only example is in none of them."""
-    scored = np.random.default_rng(0).permutation(np.flatnonzero(np.bincount(labels)[labels] > 1))
+def deal_folds(labels: Ints, groups: Ints, most: int) -> list[Ints]:
+    """The rows to hold out in turn, whole groups at a time. A class's only group is in none."""
+    firsts = first_alike(groups.tolist())
+    spread = group_counts(labels, firsts)[labels]
+    # A group counts as its rarest class.
+    by_rarity = np.argsort(spread, kind="stable")
+    names, rarest = np.unique(firsts[by_rarity], return_index=True)
+    rarest = by_rarity[rarest]
+    dealt = np.random.default_rng(0).permutation(np.flatnonzero(spread[rarest] > 1))
     # Dealt out class by class, so that every fold leaves some of every class to learn from.
-    scored = scored[np.argsort(labels[scored], kind="stable")]
-    return [scored[fold::most] for fold in range(min(most, len(scored)))]
+    dealt = names[dealt[np.argsort(labels[rarest[dealt]], kind="stable")]]
+    turns, folds = np.full(len(labels), -1), []
+    turns[dealt] = np.arange(len(dealt))
+    turns = turns[firsts]
+    for number in range(min(most, len(dealt))):
+        fold = np.flatnonzero((turns >= 0) & (turns % most == number))
+        for lost in np.setdiff1d(labels, np.delete(labels, fold)):
+            fold = fold[firsts[fold] != firsts[labels == lost][0]]
+        folds += [fold[np.argsort(turns[fold], kind="stable")]] if len(fold) else []
+    return folds
+
+
+def group_counts(labels: Ints, groups: Ints) -> Ints:
+    """For each class, in how many groups it occurs."""
+    span = groups.max(initial=0) + 1
+    return np.bincount(np.unique(labels * span + groups) // span)
 
 
 def learner_of(space: Space, codes: Floats) -> Learner:
@@ -173,10 +194,15 @@ def learner_of(space: Space, codes: Floats) -> Learner:
 
 
 def cross_validate(
-    learn: Learner, labels: Ints, classes: tuple[str, ...], ids: Ints, progress: Progress = SILENT
+    learn: Learner,
+    labels: Ints,
+    groups: Ints,
+    classes: tuple[str, ...],
+    ids: Ints,
+    progress: Progress = SILENT,
 ) -> Confusion:
-    """Predict each example with a model fitted without it."""
-    if len(classes) < 2 or not (folds := deal_folds(labels, FOLDS)):
+    """Predict each example with a model fitted without its group."""
+    if len(classes) < 2 or not (folds := deal_folds(labels, groups, FOLDS)):
         raise too_few_to_score()
     results = []
     for number, held_out in enumerate(folds):
@@ -190,7 +216,7 @@ def cross_validate(
 def too_few_to_score() -> GridlensError:
     return GridlensError(
         "Scoring needs examples in two classes, and at least two different examples in one of "
-        "them, so that one can be held back. Label more photos first."
+        f"them, so that one can be held back. Label more photos first. {AS_ONE}"
     )
 
 

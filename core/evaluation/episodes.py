@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, unit_length
-from ..errors import GridlensError
+from ..errors import TooFewExamples
 from ..jobs.progress import SILENT, Progress
+from .confusion import AS_ONE
 
 QUERIES = 15
+_ATTEMPTS = 1000
 
 # From examples' codes, their labels and queries' codes to a score for each query and class.
 # The codes may also be row numbers, where the classifier holds the data itself.
@@ -37,22 +39,37 @@ class EpisodeScore(NamedTuple):
 
 
 def draw_episodes(
-    labels: Ints, ways: int, shots: int, count: int, seed: int = 0
+    labels: Ints, groups: Ints, ways: int, shots: int, count: int, seed: int = 0
 ) -> Iterator[Episode]:
-    """Uses the classes with more than `shots` items, and all of them if fewer than `ways`."""
-    members = [np.flatnonzero(labels == each) for each in _large_classes(labels, shots)]
-    chance = np.random.default_rng([seed, shots])
-    for _ in range(count):
+    """Uses the classes that have enough items, and all of them if fewer than `ways`.
+
+    No query shares a group with an example.
+    """
+    check_shots(labels, groups, shots)
+    members = [np.flatnonzero(labels == each) for each in _large_classes(labels, groups, shots)]
+    groups = np.unique(groups, return_inverse=True)[1]
+    grouped, chance = groups.max() + 1 < len(groups), np.random.default_rng([seed, shots])
+
+    def draw(attempt: int) -> Episode | None:
         picked = chance.permutation(len(members))[:ways]
-        queries = min(QUERIES, *(len(members[each]) - shots for each in picked))
-        rows = np.stack([chance.permutation(members[each])[: shots + queries] for each in picked])
-        classes = np.arange(len(picked))
-        yield Episode(
-            rows[:, :shots].ravel(),
-            classes.repeat(shots),
-            rows[:, shots:].ravel(),
-            classes.repeat(queries),
-        )
+        orders = [chance.permutation(members[each]) for each in picked]
+        if attempt:  # the examples then use up as few groups as they can
+            turns = chance.random(len(groups))
+            orders = [each[np.argsort(turns[groups[each]], kind="stable")] for each in orders]
+        examples, rest = np.concatenate([e[:shots] for e in orders]), [e[shots:] for e in orders]
+        if grouped:
+            used = np.zeros(len(groups), bool)
+            used[groups[examples]] = True
+            rest = [chance.permutation(each[~used[groups[each]]]) for each in rest]
+        if not (queries := min(QUERIES, *map(len, rest))):
+            return None
+        classes, asked = np.arange(len(picked)), np.concatenate([e[:queries] for e in rest])
+        return Episode(examples, classes.repeat(shots), asked, classes.repeat(queries))
+
+    for _ in range(count):
+        if (episode := next(filter(None, map(draw, range(_ATTEMPTS))), None)) is None:
+            raise _too_few(shots)
+        yield episode
 
 
 def nearest_mean(examples: Floats, labels: Ints, queries: Floats) -> Floats:
@@ -65,6 +82,7 @@ def score_episodes(
     classify: Classifier,
     codes: Floats | Ints,
     labels: Ints,
+    groups: Ints,
     ways: int,
     shots: int,
     count: int,
@@ -72,11 +90,11 @@ def score_episodes(
     progress: Progress = SILENT,
 ) -> EpisodeScore:
     accuracies: list[float] = []
-    for episode in draw_episodes(labels, ways, shots, count, seed):
+    for episode in draw_episodes(labels, groups, ways, shots, count, seed):
         progress.update(f"{shots}-shot episodes", len(accuracies), count)
         scores = classify(codes[episode.examples], episode.example_labels, codes[episode.queries])
         accuracies.append(float((scores.argmax(axis=1) == episode.query_labels).mean()))
-    classes = _large_classes(labels, shots)
+    classes = _large_classes(labels, groups, shots)
     return EpisodeScore(
         ways=min(ways, len(classes)),
         shots=shots,
@@ -87,18 +105,26 @@ def score_episodes(
     )
 
 
-def supports_shots(labels: Ints, shots: int) -> bool:
-    return bool((np.bincount(labels) > shots).sum() >= 2)
+def supports_shots(labels: Ints, groups: Ints, shots: int) -> bool:
+    return len(_large_classes(labels, groups, shots)) >= 2
 
 
-def check_shots(labels: Ints, shots: int) -> None:
-    if not supports_shots(labels, shots):
-        raise GridlensError(
-            f"{shots}-shot episodes need two classes with at least {shots + 1} different "
-            "examples each. Label more photos, or ask for fewer shots."
-        )
+def check_shots(labels: Ints, groups: Ints, shots: int) -> None:
+    if not supports_shots(labels, groups, shots):
+        raise _too_few(shots)
 
 
-def _large_classes(labels: Ints, shots: int) -> Ints:
-    check_shots(labels, shots)
-    return np.flatnonzero(np.bincount(labels) > shots)
+def _too_few(shots: int) -> TooFewExamples:
+    return TooFewExamples(
+        f"{shots}-shot episodes need two classes with at least {shots + 1} different "
+        f"examples each. Label more photos, or ask for fewer shots. {AS_ONE}"
+    )
+
+
+def _large_classes(labels: Ints, groups: Ints, shots: int) -> Ints:
+    """Those that have `shots` items left once their smallest group is set aside for queries."""
+    span, spare = groups.max(initial=0) + 1, np.bincount(labels)
+    pairs, sizes = np.unique(labels * span + groups, return_counts=True)
+    smallest = spare.copy()
+    np.minimum.at(smallest, pairs // span, sizes)
+    return np.flatnonzero(spare - smallest >= shots)

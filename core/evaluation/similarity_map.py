@@ -20,6 +20,11 @@ class Group(NamedTuple):
     positions: Floats
     middle: Floats
 
+    @classmethod
+    def of(cls, class_index: int, labelled: bool, points: Floats) -> "Group":
+        middle = np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()
+        return cls(class_index, labelled, points, points[middle])
+
 
 @dataclass(frozen=True, eq=False)
 class SimilarityMap:
@@ -42,9 +47,9 @@ class SimilarityMap:
         for labelled in (False, True):
             kind = (labels[self.rows] != UNLABELLED) == labelled
             for index in np.unique(classes[self.rows][kind]).tolist():
-                points = self.positions[kind & (classes[self.rows] == index)]
-                middle = np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()
-                yield Group(index, labelled, points, points[middle])
+                yield Group.of(
+                    index, labelled, self.positions[kind & (classes[self.rows] == index)]
+                )
 
     def row_near(self, place: tuple[float, float], reach: tuple[float, float]) -> int | None:
         distances = np.square((self.positions - place) / reach).sum(axis=1)

@@ -1,17 +1,17 @@
-"""Matching the entries of an annotation file to a project's photos and their upright pixels."""
+"""Matching the entries of an annotation file or a table to photos, and their upright pixels."""
 
 import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from ..imaging.item import Box
 from ..imaging.photo import Photo
 from ..imaging.scan import PHOTO_SUFFIXES
-from ..project.items import Items
 from .annotations import Entry
 
 _SLACK = 0.01  # of a side. Tools let a box run a little over the edge
@@ -30,44 +30,61 @@ class _Claim(NamedTuple):
 
 
 class Matcher:
-    """By relative path, then by unique base name. `roots` are folders that paths may start from."""
+    """By relative path, then by unique base name. `roots` are folders that paths may start from.
 
-    def __init__(self, frames: Items, roots: list[str], entries: Iterable[Entry]) -> None:
-        self._roots, self._parts = roots, [_parts(each.path) for each in frames.photos]
+    Each of `wanted` is a file, and what it calls a photo.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        roots: list[str],
+        wanted: Iterable[tuple[Path, str]],
+        *,
+        tables: bool = False,
+    ) -> None:
+        self._roots, self._parts = roots, [_parts(each) for each in paths]
+        self._by_ending: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
         self._by_stem: defaultdict[str, list[int]] = defaultdict(list)
         for row, parts in enumerate(self._parts):
             self._by_stem[_stem(parts[-1])].append(row)
+            self._by_ending[parts[-2:]].append(row)
         self._rows: dict[tuple[Path, str], int | str] = {}
         claims: defaultdict[tuple[int, str], dict[tuple[Path, str], _Claim]] = defaultdict(dict)
-        for source, photo in dict.fromkeys((each.source, each.photo) for each in entries):
-            if isinstance(claim := self._claim(source, photo), str):
+        for source, photo in dict.fromkeys(wanted):
+            whole = tables or source.suffix.lower() == ".json"
+            if isinstance(claim := self._claim(source, photo, whole), str):
                 self._rows[source, photo] = claim
             else:
                 claims[claim.row, source.suffix.lower()][source, photo] = claim
         for (row, _), rivals in claims.items():  # names repeat, and one of them may be missing
             best = max(each.fit for each in rivals.values())
             winners = {each.path for each in rivals.values() if each.fit == best}
-            problem = f"several annotated photos would be the one {frames.photos[row].path}"
+            problem = f"several annotated photos would be the one {paths[row]}"
             for key, each in rivals.items():
                 lost = f"no photo “{key[1] or key[0].stem}” was added from its folder"
                 self._rows[key] = lost if each.fit < best else problem if len(winners) > 1 else row
 
-    def row(self, entry: Entry) -> int:
-        if isinstance(row := self._rows[entry.source, entry.photo], str):
+    def row(self, source: Path, photo: str) -> int:
+        if isinstance(row := self._rows[source, photo], str):
             raise Unplaced(row)
         return row
 
-    def _claim(self, source: Path, photo: str) -> _Claim | str:
-        """The photo that is meant, or why there is none."""
+    def _claim(self, source: Path, photo: str, whole: bool) -> _Claim | str:
+        """The photo that is meant, or why there is none. A `whole` source is about many."""
         named, own = _parts(photo), _parts(str(source.with_suffix("")))
         # A file for one photo bears its name, which outlives a <filename> from before a renaming.
-        if source.suffix.lower() != ".json" and (self._named(own[-1]) or not named):
+        if not whole and (self._named(own[-1]) or not named):
             rows, wanted = self._named(own[-1]), (*own[:-1], *(named[-1:] or own[-1:]))
         else:
             rows, wanted = self._named(_stem(named[-1])) if named else [], named
         if not rows:
             return f"no photo named “{photo or source.stem}” was added"
-        rows = [row for row in rows if self._parts[row][-1] == wanted[-1]] or rows
+        rows = (
+            (whole and self._by_ending.get(wanted[-2:]))  # a name may repeat in every class
+            or [row for row in rows if self._parts[row][-1] == wanted[-1]]
+            or rows
+        )
         roots = (Path(each, *wanted) for each in (str(source.parent), *self._roots))
         exact = {_parts(os.path.normpath(each)) for each in roots}
         fits = [
@@ -79,7 +96,9 @@ class Matcher:
         return _Claim(rows[fits.index(max(fits))], max(fits), wanted)
 
     def _named(self, stem: str) -> list[int]:
-        return self._by_stem.get(stem) or self._by_stem.get(_ADDED_BY_TOOLS.sub("", stem), [])
+        padded = (stem.zfill(n) for n in range(2, 13) if stem.isdecimal())  # Excel drops zeros
+        names = chain([stem, _ADDED_BY_TOOLS.sub("", stem)], padded)
+        return next(filter(None, map(self._by_stem.get, names)), [])
 
 
 def _parts(path: str) -> tuple[str, ...]:

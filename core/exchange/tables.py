@@ -12,7 +12,7 @@ from .targets import check_target
 
 Table = Iterable[Sequence[object]]
 
-_FORMULA = re.compile(r"[=+\-@\t\r]")
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def predictions_table(predictions: Iterable[Prediction]) -> Table:
@@ -33,6 +33,11 @@ def save_table(table: Table, path: Path, *, excel: bool = False) -> None:
         scratch.open("w", encoding=encoding, errors="backslashreplace", newline="") as out,
     ):
         write_table(table, out)
+
+
+def unguarded(text: str) -> str:
+    """Undoes what keeps a cell from being run."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def _cell(value: object) -> object:

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from PIL import Image
 
 from ..arrays import Floats, Halves, Pixels
 from ..errors import GridlensError, PhotoError
 from ..imaging.decode import content_hash, decode, preview, read_file
 from ..imaging.item import Item, by_photo, cut
 from ..imaging.photo import CHANGED, Photo, file_stamp
+from ..imaging.prints import print_of
 from ..imaging.scan import Skipped
 from ..jobs.progress import Progress, map_ahead
 from . import cache
@@ -22,6 +24,7 @@ from .backbones import READING_VERSION, AnyBackbone, Composite, Segment
 from .runtime import Runtime, feature_key, network_input
 
 PREVIEW = f"preview-{READING_VERSION}"
+PRINT = f"print-{READING_VERSION}"
 _SIZE = "size"
 LEAST_SIDE = 224
 _COPY = "-copy"  # marks features of a reduced copy, used only while the photo's own are not there
@@ -140,7 +143,7 @@ def read_photos(
         image, width, height = decode(data, LEAST_SIDE)
         entries.append((_SIZE, digest, json.dumps([width, height]).encode()))
         if wants_preview:
-            entries.append((PREVIEW, digest, preview(image)))
+            entries += _previewed(digest, image)
         if runtime and wants_features:
             inputs[digest] = network_input(image, runtime.backbone.side)
         return Photo(str(path), digest, len(data), width, height, modified)
@@ -161,7 +164,7 @@ def read_items(
         except PhotoError as error:
             return [(each, str(error)) for each in regions], []
         hashes = [each.hash for each in regions]
-        entries = [(PREVIEW, h, preview(crop)) for h, crop in zip(hashes, crops, strict=True)]
+        entries = [e for h, crop in zip(hashes, crops, strict=True) for e in _previewed(h, crop)]
         if runtime:
             pixels = np.stack([network_input(each, runtime.backbone.side) for each in crops])
             parts = np.split(pixels, range(runtime.batch, len(pixels), runtime.batch))
@@ -180,6 +183,11 @@ def read_items(
         results = map_ahead(read_regions, by_photo(regions))
         step = "Analysing regions" if runtime else "Reading regions"
         yield from _cached_in_batches(results, step, len(regions), progress)
+
+
+def _previewed(digest: str, image: Image.Image) -> list[Entry]:
+    jpeg = preview(image)
+    return [(PREVIEW, digest, jpeg), (PRINT, digest, print_of(jpeg))]
 
 
 def _failure(item: Item, outcome: Photo | Skipped) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -103,6 +104,18 @@ def shot_of(photo: Photo, photos: Sequence[Photo]) -> list[tuple[str, Photo]]:
             files.setdefault(match[3].upper(), other)
     shot = [(name, files[letter]) for letter, name in LENSES.items() if letter in files]
     return shot if len(shot) > 1 else []
+
+
+def shot_keys(photos: Sequence[Photo]) -> list[object]:
+    """Equal for the files of one DJI shot, and None for any other file."""
+    keys: list[object] = [None] * len(photos)
+    named = ((row, _DJI_NAME.fullmatch(each.name)) for row, each in enumerate(photos))
+    files = [(Path(photos[row].path).parent, m[2], _seconds(m[1]), row) for row, m in named if m]
+    for before, file in pairwise([None, *sorted(files)]):
+        assert file
+        same = before and before[:2] == file[:2] and file[2] - before[2] <= _SHOT_SECONDS
+        keys[file[3]] = keys[before[3]] if before and same else file
+    return keys
 
 
 def _seconds(stamp: str | None) -> float:

@@ -22,7 +22,7 @@ PHOTO_SUFFIXES = frozenset(
 _SYSTEM_NAMES = frozenset(
     {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information", "@eadir"}
 )
-_SPLIT_NAMES = frozenset({"train", "val", "valid", "validation", "test"})
+_SPLIT_NAMES = frozenset({"train", "val", "valid", "validation", "test", "base", "novel"})
 
 
 class Skipped(NamedTuple):
@@ -38,6 +38,10 @@ class Scan:
 
     photos: dict[Path, str | None] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
+
+    def by_innermost(self) -> "Scan":
+        """For a folder of people's folders, each of which holds the classes."""
+        return Scan({p: name and p.parent.name for p, name in self.photos.items()}, self.skipped)
 
 
 def natural_key(text: str) -> list[str | int]:

@@ -7,6 +7,7 @@ import re
 import sqlite3
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from ..errors import GridlensError, counted
 from ..imaging.photo import Photo, file_stamp
@@ -32,14 +33,22 @@ _ITEM_OR_ITS_FRAME = (
 )
 
 
-def _one_line(text: str) -> str:
+class NewClaim(NamedTuple):
+    """A class that `source` gives an item, against its label or another source."""
+
+    item_id: int
+    name: str
+    source: str
+
+
+def one_line(text: str) -> str:
     """Names that look alike are stored alike: macOS writes 'é' in folder names as two letters."""
     visible = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 def clean_name(name: str) -> str:
-    if not (cleaned := _one_line(name)):
+    if not (cleaned := one_line(name)):
         raise GridlensError("A class needs a name.")
     if len(cleaned) > MAX_NAME_LENGTH:
         raise GridlensError(
@@ -58,7 +67,7 @@ def class_named(classes: Iterable[Class], name: str) -> Class | None:
 def create_class(project: Project, name: str) -> None:
     _refuse_taken(project, name)
     with project.edit(f"Create class “{clean_name(name)}”") as db:
-        _class_id(project, db, name)
+        class_id_for(project, db, name)
 
 
 def rename_class(project: Project, class_id: int, name: str) -> None:
@@ -85,6 +94,36 @@ def set_hotkey(project: Project, class_id: int, hotkey: str) -> None:
         db.execute("UPDATE classes SET hotkey = ? WHERE id = ?", (hotkey, class_id))
 
 
+def describe_class(project: Project, class_id: int, description: str, target: int) -> None:
+    """A `target` of 0 stands for the project's goal."""
+    if len(description) > MAX_NOTE_LENGTH or not 0 <= target <= MAX_GOAL:
+        raise GridlensError(
+            f"A description takes at most {MAX_NOTE_LENGTH:,} characters, "
+            f"and a target is at most {MAX_GOAL:,}."
+        )
+    with project.edit(f"Describe class “{_existing(project, class_id).name}”") as db:
+        db.execute(
+            "UPDATE classes SET description = ?, target = ? WHERE id = ?",
+            (one_line(description), target, class_id),
+        )
+
+
+def split_class(project: Project, class_id: int, item_ids: Sequence[int], name: str) -> None:
+    """Those of the items that are in the class move to a new one, which is as much a defect."""
+    _refuse_taken(project, name)
+    source = _existing(project, class_id)
+    with project.edit(f"Split “{clean_name(name)}” from “{source.name}”") as db:
+        new_id = class_id_for(project, db, name)
+        db.execute(
+            "UPDATE classes SET severity = ?, target = ? WHERE id = ?",
+            (source.severity, source.target, new_id),
+        )
+        db.executemany(
+            "UPDATE items SET class_id = ? WHERE id = ? AND class_id = ?",
+            ((new_id, each, class_id) for each in item_ids),
+        )
+
+
 def set_defects(project: Project, severities: Mapping[int, int]) -> None:
     """Mark each class id as a defect of this usual severity or, with 0, as healthy."""
     with project.edit("Mark defects") as db:
@@ -100,6 +139,9 @@ def merge_classes(project: Project, class_id: int, into_id: int) -> None:
         raise GridlensError("A class cannot be merged into itself.")
     with project.edit(f"Merge “{source.name}” into “{target.name}”") as db:
         db.execute("UPDATE items SET class_id = ? WHERE class_id = ?", (into_id, class_id))
+        db.execute(
+            "UPDATE OR IGNORE claims SET class_id = ? WHERE class_id = ?", (into_id, class_id)
+        )
         db.execute("DELETE FROM classes WHERE id = ?", (class_id,))
 
 
@@ -123,22 +165,39 @@ def label(project: Project, names: Mapping[int, str | None]) -> None:
     verb = "Label" if any(names.values()) else "Unlabel"
     with project.edit(f"{verb} {_counted(project, names)}") as db:
         set_labels(project, db, names)
+        settle_claims(db, [each for each, name in names.items() if name])
+
+
+def settle_claims(db: sqlite3.Connection, item_ids: Iterable[int]) -> None:
+    db.executemany("UPDATE claims SET settled = 1 WHERE item_id = ?", ((e,) for e in item_ids))
+
+
+def add_claims(project: Project, db: sqlite3.Connection, claims: Sequence[NewClaim]) -> None:
+    ids = {name: class_id_for(project, db, name) for name in dict.fromkeys(c.name for c in claims)}
+    db.executemany(
+        "INSERT OR IGNORE INTO claims (item_id, class_id, source) VALUES (?, ?, ?)",
+        ((item_id, ids[name], one_line(source)) for item_id, name, source in claims),
+    )
 
 
 def remove_items(project: Project, item_ids: Sequence[int]) -> None:
     """A photo takes its regions along, and its file stays. What Find proposed is rejected."""
-    ids = [(each,) for each in item_ids]
     with project.edit(f"Remove {_counted(project, item_ids)}") as db:
-        db.executemany(
-            f"UPDATE items SET state = {State.REJECTED}, class_id = NULL WHERE id = ? AND state",
-            ids,
-        )
-        db.executemany("DELETE FROM items WHERE id = ? AND region_hash NOT NULL AND NOT state", ids)
-        db.executemany(
-            "DELETE FROM photos "
-            "WHERE id = (SELECT photo_id FROM items WHERE id = ? AND region_hash IS NULL)",
-            ids,
-        )
+        drop_items(db, item_ids)
+
+
+def drop_items(db: sqlite3.Connection, item_ids: Sequence[int]) -> None:
+    ids = [(each,) for each in item_ids]
+    db.executemany(
+        f"UPDATE items SET state = {State.REJECTED}, class_id = NULL WHERE id = ? AND state",
+        ids,
+    )
+    db.executemany("DELETE FROM items WHERE id = ? AND region_hash NOT NULL AND NOT state", ids)
+    db.executemany(
+        "DELETE FROM photos "
+        "WHERE id = (SELECT photo_id FROM items WHERE id = ? AND region_hash IS NULL)",
+        ids,
+    )
 
 
 def remark(
@@ -161,8 +220,8 @@ def remark(
         )
     given = {
         "severity": severity and _checked(severity),
-        "note": note and _one_line(note),
-        "asset": asset and _one_line(asset),
+        "note": note and one_line(note),
+        "asset": asset and one_line(asset),
     }
     given = {name: value for name, value in given.items() if value is not None}
     with project.edit(f"Set the {' and '.join(given)}") as db:
@@ -176,13 +235,13 @@ def remark(
 def relink(project: Project, paths: Mapping[int, str]) -> None:
     """Point each item id at a file already known to have the same content."""
     with project.edit(f"Relink {counted(len(paths), 'photo')}") as db:
-        _repoint(db, paths)
+        repoint(db, paths)
 
 
 def add_classes(project: Project, step: Step, names: Iterable[str]) -> None:
     with project.edit(step) as db:
         for name in names:
-            _class_id(project, db, name)
+            class_id_for(project, db, name)
 
 
 def add_photos(
@@ -191,23 +250,32 @@ def add_photos(
     added: Sequence[tuple[Photo, str | None]],
     moved: Mapping[int, str],
     names: Mapping[int, str],
+    claims: Sequence[NewClaim] = (),
 ) -> None:
     """One batch of an import: new photos with any class, and changes to photos already there."""
-    if project.query("SELECT count(*) FROM photos")[0][0] + len(added) > MAX_PHOTOS:
-        raise too_many_photos()
     with project.edit(step) as db:
-        labels: dict[int, str | None] = {**names}
-        for photo, name in added:
-            photo_id = db.execute(
-                "INSERT INTO photos (path, hash, bytes, width, height, modified) "
-                "VALUES (?, ?, ?, ?, ?, ?)",
-                (os.fsencode(photo.path), *photo[1:]),
-            ).lastrowid
-            item_id = db.execute("INSERT INTO items (photo_id) VALUES (?)", (photo_id,)).lastrowid
-            if name is not None and item_id:
-                labels[item_id] = name
-        _repoint(db, moved)
-        set_labels(project, db, labels)
+        ids = insert_photos(db, [photo for photo, _ in added])
+        labels = {i: name for i, (_, name) in zip(ids, added, strict=True) if name is not None}
+        repoint(db, moved)
+        set_labels(project, db, {**names, **labels})
+        add_claims(project, db, claims)
+
+
+def insert_photos(db: sqlite3.Connection, photos: Sequence[Photo]) -> list[int]:
+    """Returns the id of each one's item."""
+    if db.execute("SELECT count(*) FROM photos").fetchone()[0] + len(photos) > MAX_PHOTOS:
+        raise too_many_photos()
+    ids = []
+    for photo in photos:
+        photo_id = db.execute(
+            "INSERT INTO photos (path, hash, bytes, width, height, modified) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            (os.fsencode(photo.path), *photo[1:]),
+        ).lastrowid
+        ids.append(
+            db.execute("INSERT INTO items (photo_id) VALUES (?)", (photo_id,)).lastrowid or 0
+        )
+    return ids
 
 
 def too_many_photos() -> GridlensError:
@@ -222,7 +290,7 @@ def too_many_classes() -> GridlensError:
 
 def set_labels(project: Project, db: sqlite3.Connection, names: Mapping[int, str | None]) -> None:
     distinct = dict.fromkeys(names.values())
-    ids = {name: _class_id(project, db, name) for name in distinct if name is not None}
+    ids = {name: class_id_for(project, db, name) for name in distinct if name is not None}
     db.executemany(
         f"UPDATE items SET class_id = :class, state = iif(:class, {_KEPT}, state) "
         f"WHERE id = :id AND state != {State.REJECTED}",
@@ -242,7 +310,7 @@ def _checked(severity: int) -> int:
     return severity
 
 
-def _repoint(db: sqlite3.Connection, paths: Mapping[int, str]) -> None:
+def repoint(db: sqlite3.Connection, paths: Mapping[int, str]) -> None:
     db.executemany(
         "UPDATE photos SET path = ?, modified = ? "
         "WHERE id = (SELECT photo_id FROM items WHERE id = ?)",
@@ -250,7 +318,7 @@ def _repoint(db: sqlite3.Connection, paths: Mapping[int, str]) -> None:
     )
 
 
-def _class_id(project: Project, db: sqlite3.Connection, name: str) -> int:
+def class_id_for(project: Project, db: sqlite3.Connection, name: str) -> int:
     classes = project.classes()
     if existing := class_named(classes, name):
         return existing.id

@@ -3,7 +3,7 @@
 import sqlite3
 from dataclasses import dataclass, field
 
-UNDOABLE_TABLES = ("settings", "classes", "photos", "items")
+UNDOABLE_TABLES = ("settings", "classes", "photos", "items", "claims", "dismissals")
 MAX_STEPS = 1000
 
 

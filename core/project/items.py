@@ -32,6 +32,10 @@ class Items:
     def __getitem__(self, row: int) -> Item:
         return self.entries[row]
 
+    @property
+    def newest_id(self) -> int:
+        return int(self.ids[-1]) if len(self) else 0
+
     def where(self, keep: Bools) -> "Items":
         if keep.all():
             return self

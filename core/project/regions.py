@@ -31,13 +31,17 @@ class NewRegion(NamedTuple):
 def add_regions(project: Project, new: Sequence[NewRegion], names: Mapping[int, str] = {}) -> None:
     """`names` labels regions that are there already, in the same step."""
     with project.edit("Draw a box" if len(new) == 1 else f"Add {len(new):,} boxes") as db:
-        for each in (region for region in new if not region.proposed):  # a person's box wins
-            rows = db.execute(f"{_OF_FRAME} AND state = {State.PROPOSED}", (each.frame_id,))
-            covered = [row[:1] for row in rows if each.box.overlap(Box(*row[2:])) > 0.5]
-            db.executemany("DELETE FROM items WHERE id = ?", covered)
-        ids = _insert(project, db, new)
+        ids = insert_drawn(project, db, new)
         labels = {i: region.name for i, region in zip(ids, new, strict=True) if region.name}
         set_labels(project, db, {**labels, **names})
+
+
+def insert_drawn(project: Project, db: sqlite3.Connection, new: Sequence[NewRegion]) -> list[int]:
+    for each in (region for region in new if not region.proposed):  # a person's box wins
+        rows = db.execute(f"{_OF_FRAME} AND state = {State.PROPOSED}", (each.frame_id,))
+        covered = [row[:1] for row in rows if each.box.overlap(Box(*row[2:])) > 0.5]
+        db.executemany("DELETE FROM items WHERE id = ?", covered)
+    return _insert(project, db, new)
 
 
 def move_region(project: Project, item_id: int, box: Box) -> None:

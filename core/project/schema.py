@@ -79,6 +79,24 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             camera TEXT NOT NULL,
             orientation INTEGER NOT NULL)""",
     ),
+    (
+        "ALTER TABLE classes ADD description TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE classes ADD target INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE items ADD split INTEGER NOT NULL DEFAULT 0",
+        # A settled claim stays, so that taking in the same source again does not reopen it.
+        """CREATE TABLE claims (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            item_id INTEGER NOT NULL REFERENCES items ON DELETE CASCADE,
+            class_id INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
+            source TEXT NOT NULL,
+            settled INTEGER NOT NULL DEFAULT 0,
+            UNIQUE (item_id, class_id))""",
+        """CREATE TABLE dismissals (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            kind TEXT NOT NULL,
+            hash TEXT NOT NULL,
+            UNIQUE (kind, hash))""",
+    ),
 )
 FORMAT = len(MIGRATIONS)
 

@@ -18,13 +18,18 @@ _SMALL_SHARE = 1 / 4  # of a frame's area
 
 
 class Class(NamedTuple):
-    """A class with a `severity`, which indexes `SEVERITIES`, is a defect."""
+    """A class with a `severity`, which indexes `SEVERITIES`, is a defect.
+
+    Without a `target`, it aims at the project's goal.
+    """
 
     id: int
     name: str
     colour: str
     hotkey: str
     severity: int = 0
+    description: str = ""
+    target: int = 0
 
 
 class Remark(NamedTuple):
@@ -33,6 +38,30 @@ class Remark(NamedTuple):
     severity: int = 0
     note: str = ""
     asset: str = ""
+
+
+class Split(IntEnum):
+    """Stored in the project. In a split by class, these are base, validation and novel."""
+
+    NONE = 0
+    TRAIN = 1
+    VALIDATION = 2
+    TEST = 3
+
+
+class SplitRule(NamedTuple):
+    """`by` is 'item' or 'class'. Shares are in percent. `together` is '', 'folder' or 'asset'."""
+
+    by: str = "item"
+    seed: int = 0
+    validation: int = 15
+    test: int = 15
+    together: str = ""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of each `Split`."""
+        return ("", "base", "val", "novel") if self.by == "class" else ("", "train", "val", "test")
 
 
 class State(IntEnum):
@@ -80,6 +109,8 @@ class Snapshot:
     just_undid: bool = False
     regions: Regions = field(default_factory=Regions)
     remarks: Mapping[int, Remark] = field(default_factory=dict)
+    split_rule: SplitRule = field(default_factory=SplitRule)
+    class_splits: Mapping[int, int] = field(default_factory=dict)  # by id, in a split by class
 
     @property
     def stored(self) -> Items:
@@ -150,6 +181,14 @@ class Snapshot:
         return np.bincount(self.labels[self.example_rows], minlength=len(self.classes))
 
     @cached_property
+    def targets(self) -> Ints:
+        return np.array([each.target or self.goal for each in self.classes], np.int64)
+
+    @cached_property
+    def class_by_id(self) -> dict[int, Class]:
+        return {each.id: each for each in self.classes}
+
+    @cached_property
     def class_ids(self) -> Ints:
         """Each item's class id, or -1."""
         return np.array([*(each.id for each in self.classes), -1])[self.labels]
@@ -173,6 +212,13 @@ class Snapshot:
     def label_names(self) -> list[str | None]:
         names = [*self.class_names, None]
         return [names[label] for label in self.labels.tolist()]
+
+    def commonest_class(self, rows: Ints) -> tuple[Class | None, Ints]:
+        """Among these items' labels, with those of them that have it."""
+        if not len(rows := rows[self.labels[rows] != UNLABELLED]):
+            return None, rows
+        label = int(np.bincount(self.labels[rows]).argmax())
+        return self.classes[label], rows[self.labels[rows] == label]
 
     def hashes_of(self, class_id: int) -> list[str]:
         return [self.items.hashes[row] for row in np.flatnonzero(self.class_ids == class_id)]

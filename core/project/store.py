@@ -1,5 +1,6 @@
 """An open project file: locking, transactions, and reading it back."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -16,7 +17,7 @@ from ..imaging.photo import Photo, file_stamp
 from . import schema
 from .history import History, Step
 from .items import Items
-from .snapshot import DEFAULT_GOAL, UNLABELLED, Class, Regions, Remark, Snapshot
+from .snapshot import DEFAULT_GOAL, UNLABELLED, Class, Regions, Remark, Snapshot, SplitRule
 
 SUFFIX = ".gridlens"
 _COPIED_HEALTHY_REGIONS = 500
@@ -116,8 +117,11 @@ class Project:
         return int(self.setting("goal", str(DEFAULT_GOAL)))
 
     def classes(self) -> tuple[Class, ...]:
-        rows = self.query("SELECT id, name, colour, hotkey, severity FROM classes ORDER BY id")
+        rows = self.query(f"SELECT {', '.join(Class._fields)} FROM classes ORDER BY id")
         return tuple(Class(*row) for row in rows)
+
+    def split_rule(self) -> SplitRule:
+        return SplitRule(*json.loads(self.setting("split", "[]")))
 
     def snapshot(self) -> Snapshot:
         with self._atomic("DEFERRED"):
@@ -128,6 +132,8 @@ class Project:
                 "SELECT id, severity, note, asset FROM items "
                 "WHERE severity OR note != '' OR asset != ''"
             )
+            rule = self.split_rule()
+            by_class = {c: s for c, s in self.query(_CLASS_SPLITS)} if rule.by == "class" else {}  # noqa: C416
         item_ids, class_ids = np.array(pairs, np.int64).reshape(-1, 2).T
         labels = np.full(len(stored), UNLABELLED)
         labels[stored.rows_of(item_ids)] = np.searchsorted([c.id for c in classes], class_ids)
@@ -142,7 +148,17 @@ class Project:
             self._classified_from, self._classified = stored, stored.where(kept)
         undo, redo = (s[-1].title if s else "" for s in (self.history.done, self.history.undone))
         history = undo, redo, self.history.just_undid
-        return Snapshot(classes, self._classified, labels[kept], goal, *history, regions, remarks)
+        return Snapshot(
+            classes,
+            self._classified,
+            labels[kept],
+            goal,
+            *history,
+            regions,
+            remarks,
+            rule,
+            by_class,
+        )
 
     def item(self, item_id: int) -> Item:
         if not (found := self._select_items("items.id = ?", item_id)):
@@ -205,7 +221,7 @@ class Project:
     def _read_items(self) -> Items:
         """Reads only what was added, unless a change has dropped what was read before."""
         known = self._items
-        if added := self._select_items("items.id > ?", int(known.ids[-1]) if len(known) else 0):
+        if added := self._select_items("items.id > ?", known.newest_id):
             self._items = Items(
                 np.concatenate([known.ids, added.ids]),
                 known.entries + added.entries,
@@ -271,6 +287,11 @@ class Project:
             raise GridlensError(f"{self.path} could not be used: {error}. {advice}") from error
 
 
+# Of a class's items, the commonest split comes last.
+_CLASS_SPLITS = (
+    "SELECT class_id, split FROM items WHERE split AND class_id NOT NULL "
+    "GROUP BY class_id, split ORDER BY count(*)"
+)
 _EXAMPLE_HASHES = (
     "SELECT coalesce(region_hash, hash) FROM items JOIN photos ON photos.id = photo_id "
     "WHERE class_id IS NOT NULL"

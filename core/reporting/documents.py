@@ -50,12 +50,8 @@ class Content:
         return cls(json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace")), files)
 
     def html(self) -> bytes:
-        import jinja2
-
-        source = (resources.FOLDER / "report.html").read_text(encoding="utf-8")
-        template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)
         inline = {name: base64.b64encode(jpeg).decode() for name, jpeg in self.files.items()}
-        return template.render(**self.data, inline=inline).encode()
+        return web_page("report.html", **self.data, inline=inline)
 
     def pdf(self) -> bytes:
         import typst
@@ -68,6 +64,14 @@ class Content:
             for name, data in (self.files | sources).items():
                 Path(folder, name).write_bytes(data)
             return typst.compile(Path(folder, "report.typ"))
+
+
+def web_page(template: str, **data: object) -> bytes:
+    import jinja2
+
+    loader = jinja2.FileSystemLoader(resources.FOLDER)
+    pages = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    return pages.get_template(template).render(**data).encode()
 
 
 def _pictures(report: Report, progress: Progress) -> dict[Item, Pictures]:

@@ -14,6 +14,7 @@ from ..evaluation.confusion import Confusion, cross_validate, learner_of, too_fe
 from ..evaluation.similarity_map import SimilarityMap, choose_points, lay_out
 from ..fitting import Fit
 from ..jobs.progress import Progress
+from ..likeness.groups import find_groups
 from ..predictions import Examples
 from ..project.runs import Run
 from ..project.snapshot import UNLABELLED
@@ -39,8 +40,8 @@ class Assessment:
         if (fit := board.fit) is None:
             raise too_few_to_score()
         run, examples = board.active_run, fit.examples
-        if not (run and TRAINERS[run.engine].refits) or board.is_stale:
-            score = _on_unseen(fit)
+        if not (run and run.engine in TRAINERS and TRAINERS[run.engine].refits) or board.is_stale:
+            score = _on_unseen(fit, project)
         elif 2 <= len(examples.classes) < len(examples.rows):
             score = partial(_refitted, project, run)
         else:
@@ -54,34 +55,47 @@ class Assessment:
         return SimilarityMap(self.map_rows, lay_out(self.space.directions(self.map_codes)))
 
 
-def _on_unseen(fit: Fit) -> Scoring:
+def _on_unseen(fit: Fit, path: Path) -> Scoring:
     snapshot, seen = fit.snapshot, fit.chosen.has_seen(fit.snapshot)
     examples = Examples.among(fit.rows, np.where(seen, UNLABELLED, snapshot.labels))
     classes, trained = examples.classes, fit.chosen.trained_head(snapshot)
     if not (len(classes) if trained else 2 <= len(classes) < len(examples.rows)):
         raise _all_seen(fit.chosen.run_id) if seen.any() else too_few_to_score()
-    if trained:
-        classes = np.union1d(classes, trained[1])
-    given = (
-        fit.pool.codes[examples.rows],
-        np.searchsorted(classes, examples.classes[examples.labels]),
-        tuple(snapshot.classes[each].name for each in classes),
-        snapshot.items.ids[examples.items],
-    )
-    if trained:
-        return partial(_fixed, trained[0], np.searchsorted(classes, trained[1]), *given)
-    return partial(_cross_validated, fit.pool.space, *given)
+    classes, ids = examples.classes[examples.labels], snapshot.items.ids
+    given = fit.pool.codes[examples.rows], classes, ids[examples.items], ids[seen]
+    names = snapshot.class_names
+    return _Unseen(path, fit.chosen.run_id, names, *given, trained or fit.pool.space)
 
 
-def _cross_validated(
-    space: Space,
-    codes: Floats,
-    labels: Ints,
-    classes: tuple[str, ...],
-    ids: Ints,
-    progress: Progress,
-) -> Confusion:
-    return cross_validate(learner_of(space, codes), labels, classes, ids, progress)
+@dataclass(frozen=True, eq=False)
+class _Unseen:
+    """`judge` is a trained head with the class of each column, or a space to fit heads in."""
+
+    path: Path
+    run_id: int
+    names: list[str]
+    codes: Floats
+    classes: Ints
+    ids: Ints
+    seen_ids: Ints
+    judge: tuple[Head, Ints] | Space
+
+    def __call__(self, progress: Progress) -> Confusion:
+        with Project(self.path, edit=False) as project:
+            snapshot = project.snapshot()
+            rows = snapshot.items.rows_of(np.append(self.ids, self.seen_ids))
+            if (rows < 0).any():
+                raise GridlensError("The photos have changed meanwhile. Try again.")
+            groups, seen = np.split(find_groups(project, snapshot, rows, progress), [len(self.ids)])
+        if not (kept := ~np.isin(groups, seen)).any():
+            raise _all_seen(self.run_id)
+        known = self.judge[1] if isinstance(self.judge, tuple) else self.classes[kept]
+        classes = np.union1d(self.classes[kept], known)
+        labels, codes = np.searchsorted(classes, self.classes[kept]), self.codes[kept]
+        named = tuple(self.names[each] for each in classes), self.ids[kept]
+        if isinstance(self.judge, tuple):
+            return _fixed(self.judge[0], np.searchsorted(classes, known), codes, labels, *named)
+        return cross_validate(learner_of(self.judge, codes), labels, groups[kept], *named, progress)
 
 
 def _fixed(
@@ -91,7 +105,6 @@ def _fixed(
     labels: Ints,
     classes: tuple[str, ...],
     ids: Ints,
-    _: Progress,
 ) -> Confusion:
     """`columns` gives the class of each of the head's."""
     scores, chances = head.score(codes), np.zeros((len(codes), len(classes)), np.float32)

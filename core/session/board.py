@@ -14,6 +14,7 @@ from ..predictions import Prediction, Status, Verdicts, prediction_rows
 from ..project.captures import Captures
 from ..project.runs import Run
 from ..project.snapshot import UNLABELLED, Class, Snapshot
+from ..training.packed import PACK
 from ..training.running import is_stale
 
 _FAR_LARGER, _LARGE_PIXELS = 16, 8_000_000
@@ -102,6 +103,8 @@ class Board:
         """Also unknown photos that are far larger than the examples, which are then close-ups."""
         snapshot, unknown = self.snapshot, self.status == Status.UNKNOWN
         if not (len(snapshot.example_rows) and unknown.any()):
+            return snapshot.too_wide
+        if self.active_run and self.active_run.engine == PACK:  # its examples are all reduced
             return snapshot.too_wide
         areas = snapshot.items.areas
         large = areas > _FAR_LARGER * np.median(areas[snapshot.example_rows])

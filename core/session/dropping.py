@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
-from ..folders import numbered_names, projects_folder
+from ..exchange.spreadsheets import TABLE_SUFFIXES
+from ..folders import absolute, numbered_names, projects_folder
 from ..imaging.cards import card_holding
 from ..imaging.scan import Scan, scan
 from ..importing import ImportPlan, folder_classes
+from ..labelling import Tables
 from ..project.store import SUFFIX
 
 
@@ -27,20 +29,34 @@ class Drop:
     found: Scan
     classes: dict[str, int]
     card: Path | None
+    tables: Tables
+    innermost: "Drop | None" = None  # with the deepest folders as classes, if those are others
 
     @classmethod
     def of(cls, paths: Sequence[Path]) -> "Drop":
-        found = scan(paths)
+        tables = Tables(roots=[str(absolute(each)) for each in paths if each.is_dir()])
+        sheets = [
+            each for each in paths if each.suffix.lower() in TABLE_SUFFIXES and each.is_file()
+        ]
+        for each in sheets:
+            tables.read(absolute(each))
+        if (found := scan(each for each in paths if each not in sheets)).photos:
+            tables.go_with(found)
+        drop = cls(paths, found, {}, card_holding(paths), tables)._counted(found)
+        inner = drop._counted(found.by_innermost())
+        differs = inner.classes and inner.classes != drop.classes
+        return replace(drop, innermost=inner) if differs else drop
+
+    def _counted(self, found: Scan) -> "Drop":
         counts = Counter(found.photos.values())
         classes = {name: counts[name] for name in folder_classes(found)}
-        return cls(paths, found, classes if len(classes) > 1 else {}, card_holding(paths))
+        return replace(self, found=found, classes=classes if len(classes) > 1 else {})
 
     def new_project_path(self) -> Path:
         """Named after the dropped folder, in the user's documents: never on the card."""
         first = self.paths[0]
         name = (first if len(self.paths) == 1 and first.is_dir() else first.parent).name
-        wanted = projects_folder() / f"{name[:80].lstrip('.') or 'Photos'}{SUFFIX}"
-        return next(path for path in numbered_names(wanted) if not path.exists())
+        return new_project_path(name)
 
     def offers_copy(self, project: Path) -> bool:
         return self.card is not None and not project.is_relative_to(self.card)
@@ -56,7 +72,13 @@ class Drop:
             classes=[] if folders is FolderUse.IGNORE else list(self.classes),
             relabel=class_name is not None,
             copy=(self.card, copy_to) if self.card and copy_to else None,
+            tables=self.tables,
         )
+
+
+def new_project_path(name: str) -> Path:
+    wanted = projects_folder() / f"{name[:80].lstrip('.') or 'Photos'}{SUFFIX}"
+    return next(path for path in numbered_names(wanted) if not path.exists())
 
 
 def copies_folder(project: Path) -> Path:

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import boxing, inspection
+from ..curating.dataset import DataSet, Terms, export_dataset
+from ..curating.packs import export_pack
 from ..errors import Cancelled, GridlensError, counted
 from ..exchange.annotations import Annotations, read_annotations
 from ..exporting import Export, export_model
@@ -36,13 +38,21 @@ class Exports:
         self._submit(partial(_model, self._session.path, run_id, out), on_done, heavy=True)
 
     def report(self, out: Path, scope: str, on_done: Callable[[str], None]) -> None:
-        if self._is_complete():
+        if self.is_complete():
             self._submit(partial(inspection.export_report, self._session.path, out, scope), on_done)
 
     def copies(self, out: Path, confirmed_only: bool) -> None:
-        if self._is_complete():
+        if self.is_complete():
             task = partial(inspection.export_copies, self._session.path, out, confirmed_only)
             self._submit(task, lambda copied: self._listener.on_notice(copied.summary()))
+
+    def dataset(self, out: Path, terms: Terms, on_done: Callable[[DataSet], None]) -> None:
+        if self.is_complete():
+            self._submit(partial(export_dataset, self._session.path, out, terms), on_done)
+
+    def pack(self, out: Path, on_done: Callable[[str], None]) -> None:
+        if self.is_complete():
+            self._submit(partial(export_pack, self._session.path, out), on_done)
 
     def boxes(self, form: str, out: Path) -> None:
         self._submit(partial(_boxes, self._session.path, form, out), self._listener.on_notice)
@@ -52,11 +62,11 @@ class Exports:
             self._listener.on_import(ImportReport(boxes=boxing.import_boxes(project, annotations)))
 
         edit = self._session.edit
-        if self._is_complete():
+        if self.is_complete():
             job = Job("Read boxes", partial(_read, path), lambda r: edit(add, r), self._failed)
             self._session.slow_worker.submit(job)
 
-    def _is_complete(self) -> bool:
+    def is_complete(self) -> bool:
         if importing := self._session.is_importing:
             self._failed(GridlensError("Photos are still being added. Wait until that is done."))
         return not importing

@@ -30,6 +30,7 @@ from ..training import running
 from . import tasks
 from .assessment import Assessment
 from .board import Board
+from .curating import Curating
 from .exports import Exports
 from .finding import Finding
 from .listener import Listener, Retry
@@ -66,12 +67,14 @@ class Session:
         self.photo_worker = Worker(listener.on_jobs)
         self.slow_worker = Worker(listener.on_jobs, idle_seconds=20)
         on_editor = partial(self._later, self._editor)
-        self.training = Training(project, listener, on_editor, self._runs_changed)
+        self.training = Training(project, listener, on_editor, self.runs_changed)
         self.studying = Studying(
             self.path, self.slow_worker, self.training.worker, listener.on_notice
         )
         self.finding, self.exports = Finding(self, listener, self._read), Exports(self, listener)
+        self.curating = Curating(self, project, listener)
         self._workers = (
+            self.curating.worker,
             self.photo_worker,
             self.finding.worker,
             self.slow_worker,
@@ -244,7 +247,7 @@ class Session:
             self.prepare_model()
         self.check_photos()
 
-    def _runs_changed(self) -> None:
+    def runs_changed(self) -> None:
         found = runs.all_runs(self._project)
         if runs.active_id(self._project) == self._live.chosen.run_id:
             self._publish(runs=found)
@@ -274,9 +277,12 @@ class Session:
                 self._later(self._editor, partial(commit, part))
 
         def finish() -> None:
-            if not importer.undone and not broken.is_set():
-                self._listener.on_import(importer.report)
             self.check_photos()
+            if not importer.undone and not broken.is_set():
+                importer.finish()
+                if plan.tables:
+                    self._edited()
+                self._listener.on_import(importer.report)
 
         def failed(error: GridlensError) -> None:
             importer.report.stopped = True

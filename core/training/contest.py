@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engines import engine_named
-from ..errors import Cancelled, GridlensError, counted
+from ..errors import Cancelled, GridlensError, TooFewExamples, counted
 from ..evaluation.confusion import cross_validate, deal_folds, too_few_to_score
-from ..evaluation.episodes import check_shots, score_episodes, supports_shots
+from ..evaluation.episodes import check_shots, score_episodes
 from ..jobs.progress import Progress, Relay
 from ..project.snapshot import Snapshot
 from . import TRAINERS, running
@@ -40,10 +40,10 @@ class Rules(NamedTuple):
 
 
 def check_scorable(material: Material, rules: Rules) -> None:
-    if len(material.classes) < 2 or not deal_folds(material.labels, 1):
+    if len(material.classes) < 2 or not deal_folds(material.labels, material.groups, 1):
         raise too_few_to_score()
     for shots in rules.shots or ():
-        check_shots(material.labels, shots)
+        check_shots(material.labels, material.groups, shots)
 
 
 def settings_for(material: Material, engine: str, given: Settings) -> Settings:
@@ -81,13 +81,17 @@ def evaluate(
     material: Material, engine: str, settings: Settings, rules: Rules, progress: Progress
 ) -> Evaluation:
     labels, (learn, pick, costs) = material.labels, contender(material, engine, settings, progress)
-    confusion = cross_validate(learn, labels, material.names, material.ids, progress)
-    usual = [each for each in USUAL_SHOTS if supports_shots(labels, each)]
-    rows = np.arange(len(labels))
-    episodes = [
-        score_episodes(pick, rows, labels, rules.ways, shots, rules.episodes, rules.seed, progress)
-        for shots in (usual if rules.shots is None else rules.shots)
-    ]
+    confusion = cross_validate(
+        learn, labels, material.groups, material.names, material.ids, progress
+    )
+    data, episodes = (np.arange(len(labels)), labels, material.groups), []
+    for shots in USUAL_SHOTS if rules.shots is None else rules.shots:
+        try:
+            drawn = rules.ways, shots, rules.episodes, rules.seed
+            episodes.append(score_episodes(pick, *data, *drawn, progress))
+        except TooFewExamples:
+            if rules.shots is not None:
+                raise
     return Evaluation(engine, episodes, confusion, [], costs["megabytes"], costs["milliseconds"])
 
 

@@ -13,6 +13,7 @@ from ..features.backbones import AnyBackbone
 from ..features.pipeline import FeatureStore, make_previews
 from ..imaging.scan import Skipped
 from ..jobs.progress import Progress
+from ..likeness.groups import find_groups
 from ..predictions import Examples
 from ..project.snapshot import Snapshot
 from ..project.store import Project
@@ -30,6 +31,7 @@ class Material:
     items: Ints
     labels: Ints
     classes: Ints
+    groups: Ints
     skipped: list[Skipped]
 
     @classmethod
@@ -47,7 +49,11 @@ class Material:
         if skipped:
             progress.notice(f"Left out {counted(len(skipped), 'example')} that cannot be read.")
         tell_if_disputed(rows, snapshot.labels, examples, progress)
-        return cls(project, snapshot, examples.items, examples.labels, examples.classes, skipped)
+        groups = find_groups(project, snapshot, snapshot.example_rows, progress)
+        groups = groups[np.searchsorted(snapshot.example_rows, examples.items)]
+        return cls(
+            project, snapshot, examples.items, examples.labels, examples.classes, groups, skipped
+        )
 
     @property
     def hashes(self) -> list[str]:

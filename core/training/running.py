@@ -21,7 +21,7 @@ from ..project import runs
 from ..project.runs import Kind, Run, State
 from ..project.snapshot import Snapshot
 from ..project.store import Project, put_active
-from . import TRAINERS, check_engine_name
+from . import TRAINERS, check_engine_name, packed
 from .contract import Outcome, Plan, Settings, Task
 from .display import Display
 from .distil.recipe import IMPORTED
@@ -119,11 +119,13 @@ def chosen_model(project: Project, run_id: int | None = None) -> Chosen:
     if not run_id:
         return Chosen(engine_named(DEFAULT_ENGINE))
     run = runs.run_numbered(project, run_id)
-    check_engine_name(run.engine)
+    if run.engine != packed.PACK:
+        check_engine_name(run.engine)
     model = runs.model_of(project, run)
     if blake3(model).hexdigest(16) != run.report.get("checksum"):
         raise GridlensError(f"The model of run {run.id} is damaged. Choose another model.")
-    return TRAINERS[run.engine].restore(model, run.id)
+    restore = packed.restore if run.engine == packed.PACK else TRAINERS[run.engine].restore
+    return restore(model, run.id)
 
 
 def activate(project: Project, run_id: int) -> Chosen:
@@ -161,18 +163,28 @@ def adopt(project: Project, sweep: Run) -> None:
 
 def borrow(project: Project, source: Path, student: Outcome) -> Run:
     """Record a student that was trained elsewhere."""
+    return record_outcome(project, NAME, {"use": IMPORTED}, source, student)
+
+
+def record_outcome(
+    project: Project, engine: str, settings: Settings, source: Path, outcome: Outcome
+) -> Run:
     name = source.name.encode(errors="replace").decode()
-    run = runs.begin(project, NAME, "train", {"use": IMPORTED, "file": name}, {}, State.FAILED)
-    return conclude(project, run, student)
+    run = runs.begin(project, engine, "train", {**settings, "file": name}, {}, State.FAILED)
+    return conclude(project, run, outcome)
 
 
 def describe(run: Run) -> str:
+    if run.engine == packed.PACK:
+        return f"Class pack {run.settings['file']}"
     trainer = TRAINERS.get(run.engine)
     return trainer.describe(run.settings) if trainer else run.engine
 
 
 def display(run: Run, report: Settings | None = None) -> Display:
     """`report` is that of a run which is under way."""
+    if run.engine == packed.PACK:
+        return Display((), "Class pack", (), "Its model was made from the curator's whole set.")
     if run.engine not in TRAINERS:
         return Display((), "", (), "A newer Gridlens made this run.")
     return TRAINERS[run.engine].display(run.kind, run.settings, report or run.report)

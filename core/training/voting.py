@@ -34,15 +34,16 @@ Fit = Callable[[Ints, Ints, Progress], Ballot]  # from rows and their labels
 
 @dataclass(frozen=True, eq=False)
 class Election:
-    """`looks` has a row an example. Calibration holds out one of `folds` parts at a time."""
+    """`looks` and `groups` have a row an example. Calibration holds out `folds` parts in turn."""
 
     fit: Fit
     looks: Floats
+    groups: Ints
     folds: int
 
     def held_out(self, rows: Ints, labels: Ints, progress: Progress) -> tuple[Ints, Floats]:
         """Some positions in `rows`, and their votes from models that were fitted without them."""
-        folds = _enough(deal_folds(labels, self.folds), labels)
+        folds = _enough(deal_folds(labels, self.groups[rows], self.folds), labels)
         votes = [np.empty((0, labels.max() + 1), np.float32)]
         for number, fold in enumerate(folds):
             share = Share(progress, "Calibrating on held-out examples", number, len(folds))

@@ -3,9 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QShowEvent
-from PySide6.QtWidgets import QComboBox, QFrame, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from gridlens.core.errors import counted
 from gridlens.core.exchange.annotating import FORMATS
@@ -18,14 +18,14 @@ from gridlens.core.training import running
 
 from ..models.document import Document
 from ..widgets import files
-from ..widgets.basics import Glyph, Part, button, column, frame, label, row, scrolling
+from ..widgets.basics import button, card, card_columns, column, label, row
 from ..widgets.choices import choices, with_width
 from ..widgets.figures import Figures
 
-_CARD_WIDTH = 600
-
 
 class ExportPage(QWidget):
+    curating_wanted = Signal()
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
@@ -55,7 +55,7 @@ class ExportPage(QWidget):
         self.save_copies = button("Copy into folders…", self.ask_save_copies, icon="folders")
         told = row(self.tally, self.open_report)
         told.setStretch(0, 1)
-        report = _card(
+        report = card(
             "file-text",
             "Report",
             "A summary, then each finding with its picture, place, time, severity and note, and "
@@ -64,20 +64,20 @@ class ExportPage(QWidget):
             self.scope,
             row(None, *reversed(self.save_report.values())),
         )
-        predictions = _card(
+        predictions = card(
             "table",
             "Every item",
             "A row for each, with its class, confidence and status; or a copy of each in a folder "
             "for its class. Unknown items get a folder of their own.",
             row(None, self.save_copies, self.save_csv),
         )
-        boxes = _card(
+        boxes = card(
             "selection",
             "Boxes",
             "Those that you drew or accepted, with their labels, for other tools.",
             row(None, self.forms, self.save_boxes),
         )
-        model = _card(
+        model = card(
             "cpu",
             "Model for a drone",
             "One ONNX file, with its resizing, class names and thresholds inside. It is checked "
@@ -88,14 +88,14 @@ class ExportPage(QWidget):
             self.result,
         )
         self.result.hide()
-        sides = (
-            column(report, predictions, None, spacing=12),
-            column(model, boxes, None, spacing=12),
+        curated = card(
+            "stack",
+            "Data set or class pack",
+            "The labelled photos for others to train on, or one small file for a field laptop.",
+            row(None, button("Go to Curate", self.curating_wanted.emit)),
         )
-        cards = row(None, *sides, None, spacing=12, margins=14)
-        for index in (1, 2):
-            cards.setStretch(index, 1000)
-        self.setLayout(row(scrolling(frame("", cards))))
+        left = column(report, predictions, None, spacing=12)
+        self.setLayout(card_columns(left, column(model, boxes, curated, None, spacing=12)))
         self.models.currentIndexChanged.connect(self._show_model)
         document.board_changed.connect(self._update)
         self._update()
@@ -202,10 +202,3 @@ class ExportPage(QWidget):
             if running.is_stale(run, board.snapshot):
                 notes.append("This model is older than the labels.")
         self.note.setText(" ".join(notes))
-
-
-def _card(icon: str, title: str, purpose: str, *parts: Part) -> QFrame:
-    top = row(Glyph(icon, 20, "link"), label(title, "heading"), None)
-    card = frame("card", column(top, label(purpose, "muted", wrap=True), *parts, margins=16))
-    card.setMaximumWidth(_CARD_WIDTH)
-    return card

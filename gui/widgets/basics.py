@@ -1,13 +1,14 @@
 """Small builders. Text always goes in as plain text: a class may be named `<b>R&D`."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -25,6 +26,8 @@ from ..theme import glyph, set_glyph, theme
 
 Part = QWidget | QLayout | int | None  # a number is a gap, and None is a stretch
 Margins = int | tuple[int, int, int, int]
+
+_CARD_WIDTH = 600
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
@@ -145,6 +148,28 @@ def frame(name: str, layout: QLayout) -> QFrame:
     made = QFrame()
     made.setObjectName(name)
     made.setLayout(layout)
+    return made
+
+
+def card(icon: str, title: str, purpose: str, *parts: Part) -> QFrame:
+    top = row(Glyph(icon, 20, "link"), label(title, "heading"), None)
+    made = frame("card", column(top, label(purpose, "muted", wrap=True), *parts, margins=16))
+    made.setMaximumWidth(_CARD_WIDTH)
+    return made
+
+
+def card_columns(*sides: QLayout) -> QLayout:
+    cards = row(None, *sides, None, spacing=12, margins=14)
+    for index in range(len(sides)):
+        cards.setStretch(index + 1, 1000)
+    return row(scrolling(frame("", cards)))
+
+
+def form(fields: Mapping[str, QWidget]) -> QFormLayout:
+    made = QFormLayout(horizontalSpacing=12, verticalSpacing=6)
+    for name, field in fields.items():
+        field.setAccessibleName(name)
+        made.addRow(label(name, "muted"), field)
     return made
 
 

@@ -1,6 +1,7 @@
 """The list of classes: each a filter to click and a target to drop on."""
 
 from pathlib import Path
+from textwrap import fill
 
 from PySide6.QtCore import QMimeData, QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
@@ -66,8 +67,8 @@ class _ClassDelegate(QStyledItemDelegate):
                 16,
             )
             line.adjust(0, 0, -22, 0)
-        met = count >= snapshot.goal
-        tally = f"{count:,} / {snapshot.goal}"
+        met = count >= snapshot.targets[number]
+        tally = f"{count:,} / {snapshot.targets[number]:,}"
         used = draw_text(
             painter, line, tally, colours.good if met else colours.muted, RIGHT, small=True
         )
@@ -91,7 +92,7 @@ class _ClassDelegate(QStyledItemDelegate):
         """Empty slots stand for the examples still wanted."""
         board, room = self._view.board, int((area.width() + 3) // (_SLOT + 3))
         rows = board.examples_of(number, room)
-        for slot in range(min(room, max(len(rows), board.snapshot.goal))):
+        for slot in range(min(room, max(len(rows), board.snapshot.targets[number]))):
             place = QRectF(area.left() + slot * (_SLOT + 3), area.top(), _SLOT, _SLOT)
             if slot < len(rows):
                 pixmap = self._thumbnails.get(board.snapshot.items[rows[slot]].hash)
@@ -138,7 +139,7 @@ class ClassList(QListWidget):
                 self.item(number).setText(each.name)  # for type-to-find and screen readers
                 defect = f"\nA defect of {SEVERITIES[each.severity]} severity" * bool(each.severity)
                 tip = f"{each.name}\n{counted(count, 'example')}{defect}"
-                self.item(number).setToolTip(tooltip(tip))
+                self.item(number).setToolTip(tooltip(f"{tip}\n{fill(each.description)}".strip()))
             if len(snapshot.classes) == len(before.classes) + 1:
                 self.scrollToBottom()
         if relayout:

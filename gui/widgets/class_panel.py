@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QColor, QKeySequence
-from PySide6.QtWidgets import QColorDialog, QFrame, QInputDialog, QLineEdit, QMenu, QSpinBox
+from PySide6.QtWidgets import QColorDialog, QFrame, QLineEdit, QMenu, QSpinBox
 
 from gridlens.core.project import edits
 from gridlens.core.project.snapshot import Class
@@ -13,7 +13,28 @@ from ..models.document import Document
 from .basics import column, frame, icon_button, label, row, share_undo
 from .class_list import ClassList
 from .class_picker import ClassPicker
-from .dialogs import DEFECT_TITLES
+from .dialogs import DEFECT_TITLES, ask_text
+
+
+class GoalBox(QSpinBox):
+    def __init__(self, document: Document) -> None:
+        self._document, self._goal = document, document.board.snapshot.goal
+        super().__init__(minimum=1, maximum=edits.MAX_GOAL, value=self._goal)
+        self.setFixedWidth(92)
+        self.setPrefix("K = ")
+        self.setKeyboardTracking(False)
+        self.setAccessibleName("Examples per class")
+        self.setToolTip("K: how many examples you aim to give each class. All are used.")
+        self.valueChanged.connect(lambda goal: document.session.edit(edits.set_goal, goal))
+        document.board_changed.connect(self._follow)
+        share_undo(self)
+
+    def _follow(self) -> None:
+        before, self._goal = self._goal, self._document.board.snapshot.goal
+        if not self.hasFocus() or self._goal != before:
+            self.blockSignals(True)
+            self.setValue(self._goal)
+            self.blockSignals(False)
 
 
 class ClassPanel(QFrame):
@@ -26,14 +47,8 @@ class ClassPanel(QFrame):
         self.name = QLineEdit(placeholderText="New class…", maxLength=edits.MAX_NAME_LENGTH)
         self.name.setAccessibleName("New class")
         self.name.returnPressed.connect(self._create)
-        self.goal = QSpinBox(minimum=1, maximum=edits.MAX_GOAL)
-        self.goal.setFixedWidth(92)
-        self.goal.setPrefix("K = ")
-        self.goal.setKeyboardTracking(False)
-        self.goal.setAccessibleName("Examples per class")
-        self.goal.setToolTip("K: how many examples you aim to give each class. All are used.")
-        self.goal.valueChanged.connect(lambda goal: self._edit(edits.set_goal, goal))
-        share_undo(self.name, self.goal)
+        self.goal = GoalBox(document)
+        share_undo(self.name)
         self._hint = label(
             "Name what you want to tell apart, such as “broken” and “intact”.", "muted", wrap=True
         )
@@ -57,7 +72,7 @@ class ClassPanel(QFrame):
 
     def refresh(self, chosen_id: int | None) -> None:
         board = self._document.board
-        count, goal_before = len(board.snapshot.classes), self.list.board.snapshot.goal
+        count = len(board.snapshot.classes)
         self.list.show_board(board, chosen_id)
         self._heading.setText(f"Classes ({count})" if count else "Classes")
         self._hint.setVisible(not count)
@@ -68,10 +83,6 @@ class ClassPanel(QFrame):
             self.alike.setText(
                 f"The examples of “{names[0][:30]}”{more} are too alike. Add different ones."
             )
-        if not self.goal.hasFocus() or board.snapshot.goal != goal_before:
-            self.goal.blockSignals(True)
-            self.goal.setValue(board.snapshot.goal)
-            self.goal.blockSignals(False)
 
     def menu_for(self, target: Class) -> QMenu:
         menu = QMenu(self)
@@ -98,15 +109,13 @@ class ClassPanel(QFrame):
         return menu
 
     def rename(self, target: Class) -> None:
-        dialog = QInputDialog(self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Rename class")
-        dialog.setLabelText("New name")
-        dialog.setTextValue(target.name)
-        dialog.textValueSelected.connect(
-            lambda name: self._edit(edits.rename_class, target.id, name)
+        ask_text(
+            self,
+            "Rename class",
+            "New name",
+            target.name,
+            lambda name: self._edit(edits.rename_class, target.id, name),
         )
-        dialog.open()
 
     def _create(self) -> None:
         if self.name.text().strip():

@@ -1,6 +1,6 @@
 """The import question, the import report and the list of keys."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
@@ -9,8 +9,11 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
     QGridLayout,
+    QInputDialog,
+    QLineEdit,
     QMessageBox,
     QRadioButton,
+    QSpinBox,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -19,10 +22,11 @@ from PySide6.QtWidgets import (
 from gridlens.core.errors import counted
 from gridlens.core.importing import ImportReport
 from gridlens.core.jobs.worker import Job
+from gridlens.core.project import edits
 from gridlens.core.project.snapshot import SEVERITIES, Class
 from gridlens.core.session.dropping import Drop, FolderUse
 
-from .basics import ElidedLabel, Part, button, column, frame, label, row, scrolling, tooltip
+from .basics import ElidedLabel, Part, button, column, form, frame, label, row, scrolling, tooltip
 from .choices import choices
 
 _LISTED_FILES = 2000
@@ -35,6 +39,18 @@ def confirm(parent: QWidget, question: str) -> bool:
         parent, "Gridlens", question, buttons.Yes | buttons.No, buttons.No
     )
     return answer == buttons.Yes
+
+
+def ask_text(
+    parent: QWidget, title: str, question: str, text: str, then: Callable[[str], object]
+) -> None:
+    dialog = QInputDialog(parent)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setWindowTitle(title)
+    dialog.setLabelText(question)
+    dialog.setTextValue(text)
+    dialog.textValueSelected.connect(then)
+    dialog.open()
 
 
 def confirm_cancel(parent: QWidget, job: Job) -> bool:
@@ -71,14 +87,15 @@ class ImportDialog(_Dialog):
             FolderUse.LABEL: QRadioButton("Make a class of each folder, and label its photos"),
         }
         self.choices[FolderUse.IGNORE].setChecked(True)
+        self._drop, self.innermost = drop, QCheckBox("Go by the innermost folders instead")
         self.copy = QCheckBox("Copy the photos to this computer first")
         self.copy.setChecked(copy_to is not None)
         body: list[Part] = []
         if ask_folders:
-            names = [f"{name} ({count:,})" for name, count in drop.classes.items()]
-            more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
-            listing = f"They are in {len(names):,} folders: {', '.join(names[:8])}{more}."
-            body += [label(listing, "muted", wrap=True), column(*self.choices.values(), spacing=0)]
+            listing = label(_folders(drop), "muted", wrap=True)
+            self.innermost.toggled.connect(lambda: listing.setText(_folders(self.drop)))
+            deeper = [self.innermost] if drop.innermost else []
+            body += [listing, *deeper, column(*self.choices.values(), spacing=0)]
         if copy_to:
             why = f"They are on a removable drive. The copies go to {copy_to}."
             body += [self.copy, label(why, "muted", wrap=True)]
@@ -86,8 +103,18 @@ class ImportDialog(_Dialog):
         self.fill(heading, body, "Add", button("Cancel", self.reject))
 
     @property
+    def drop(self) -> Drop:
+        return (self.innermost.isChecked() and self._drop.innermost) or self._drop
+
+    @property
     def folder_use(self) -> FolderUse:
         return next(use for use, choice in self.choices.items() if choice.isChecked())
+
+
+def _folders(drop: Drop) -> str:
+    names = [f"{name} ({count:,})" for name, count in drop.classes.items()]
+    more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
+    return f"They are in {len(names):,} folders: {', '.join(names[:8])}{more}."
 
 
 class ReportDialog(_Dialog):
@@ -134,6 +161,18 @@ class DefectsDialog(_Dialog):
     @property
     def severities(self) -> dict[int, int]:
         return {class_id: choice.currentIndex() for class_id, choice in self.choices.items()}
+
+
+class ClassDialog(_Dialog):
+    def __init__(self, parent: QWidget, shown: Class, goal: int) -> None:
+        super().__init__(parent, "Describe the class")
+        self.description = QLineEdit(shown.description, maxLength=edits.MAX_NOTE_LENGTH)
+        self.description.setPlaceholderText("What belongs in it, and what does not")
+        self.target = QSpinBox(maximum=edits.MAX_GOAL, value=shown.target)
+        self.target.setSpecialValueText(f"The goal, {goal:,}")
+        body = form({"Description": self.description, "Target": self.target})
+        self.fill(shown.name, [body], "Save", button("Cancel", self.reject))
+        self.setMinimumWidth(520)
 
 
 class KeysDialog(_Dialog):

@@ -57,7 +57,11 @@ def in_pool(data, peer, ways=5, count=EPISODES):
         value
         for shots in (1, 5)
         for value in accuracies(
-            data, peer, space, codes, draw_episodes(data.labels, ways, shots, count, SEED)
+            data,
+            peer,
+            space,
+            codes,
+            draw_episodes(data.labels, np.arange(len(data.labels)), ways, shots, count, SEED),
         )
     ]
 
@@ -84,7 +88,9 @@ def trust(data):
     """At 5 shots: precision and coverage of confident, AUROC, and known photos called unknown."""
     space, codes = studied(data, np.arange(len(data.labels)))
     right, status, aurocs, caught = [], [], [], []
-    for examples, labels, queries, truth in draw_episodes(data.labels, 5, 5, EPISODES, SEED):
+    for examples, labels, queries, truth in draw_episodes(
+        data.labels, np.arange(len(data.labels)), 5, 5, EPISODES, SEED
+    ):
         scores = space.fit(codes[examples], labels).score(codes[queries])
         right.append(scores.chances.argmax(axis=1) == truth)
         status.append(statuses(scores))

@@ -57,7 +57,10 @@ def cifar(options):
     _, teaching = timed(analyse, cifar_photos(options, "train"), ENGINES["instant"], SILENT)
     model, training = timed(api.train, path, engine="distil", **settings)
     features, labels = unseen_features(options, model.engine)
-    scores = [score_episodes(nearest_mean, features, labels, 5, k, EPISODES, SEED) for k in (1, 5)]
+    scores = [
+        score_episodes(nearest_mean, features, labels, np.arange(len(labels)), 5, k, EPISODES, SEED)
+        for k in (1, 5)
+    ]
     run = api.runs(path)[-1]
     cells = [f"{100 * each.accuracy:.2f} ± {100 * each.interval:.2f}" for each in scores]
     size, epochs = run["report"]["student"]["megabytes"], run["settings"]["epochs"]
@@ -90,7 +93,17 @@ def episodes(options):
     rows = []
     for shots in (1, 5):
         results = {
-            name: timed(score_episodes, classify, codes, labels, 5, shots, EPISODES, SEED)
+            name: timed(
+                score_episodes,
+                classify,
+                codes,
+                labels,
+                np.arange(len(labels)),
+                5,
+                shots,
+                EPISODES,
+                SEED,
+            )
             for name, classify, codes in (
                 ("scikit-learn's logistic regression", logistic, features),
                 ("Nearest class mean", nearest_mean, features),

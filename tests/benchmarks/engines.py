@@ -225,7 +225,10 @@ def parity(options):
                 (plain.svm, plain_codes(material), EPISODES),
                 (contender(material, "entropy").pick, every, EPISODES),
             )
-            scores = [score_episodes(f, x, material.labels, 5, 5, n, SEED) for f, x, n in sides]
+            scores = [
+                score_episodes(f, x, material.labels, material.groups, 5, 5, n, SEED)
+                for f, x, n in sides
+            ]
         rows.append([folder.name, *(100 * each.accuracy for each in scores)])
         print(rows[-1], file=sys.stderr, flush=True)
     print_with_mean(["Set", "Plain ensemble", "Ensemble", "Plain entropy", "Entropy"], rows)

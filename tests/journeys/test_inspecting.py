@@ -135,7 +135,7 @@ def test_a_review_by_keyboard_ends_in_a_report(user, flight, photos, tmp_path):
     user.press("t")
     assert page.view.viewer.item.name == "DJI_0001_W.JPG"
 
-    user.command("6")
+    user.command("7")
     user.answer_file_dialogs_with(out := tmp_path / "report.csv")
     export = user.window.workspace.export_page
     user.click(export.save_report[".csv"])

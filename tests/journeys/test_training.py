@@ -61,7 +61,7 @@ def test_train_while_labelling_stop_use_score_and_export(user, labelled, tmp_pat
     user.wait(lambda: workspace.evaluate_page.scores.results)
     assert len(workspace.evaluate_page.scores.results.confusion.ids) == 2
 
-    user.command("6")
+    user.command("7")
     user.answer_file_dialogs_with(tmp_path / "drone.onnx")
     user.click(workspace.export_page.save_model)
     user.wait(lambda: "41 of 41" in workspace.export_page.result.text())

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Bools, Ints, in_turns, places
+from ...arrays import Bools, Ints, first_alike, in_turns, places
 from ...errors import GridlensError, counted
+from ...evaluation.confusion import AS_ONE, group_counts
 from ...predictions import Examples
 from ...project.edits import class_named
-from ...project.snapshot import UNLABELLED, Snapshot
+from ...project.snapshot import UNLABELLED, Snapshot, Split
 from ..contract import Settings
 from .recipe import BASE
 
@@ -22,14 +23,15 @@ JUDGED_PER_CLASS = 100
 class Division:
     """Rows of a snapshot's items, one for each distinct photo, in a seeded order.
 
-    `labels` has one entry an item. `by_labels` says whether `validation` is judged by labels
-    that neither student nor teacher has seen, rather than by the teacher's answers.
+    `labels` and `groups` have one entry an item. `by_labels` says whether `validation` is judged
+    by labels that neither student nor teacher has seen, rather than by the teacher's answers.
     """
 
     train: Ints
     validation: Ints
     test: Ints
     labels: Ints
+    groups: Ints
     by_labels: bool
 
     @property
@@ -43,21 +45,25 @@ class Division:
         return rows[np.flatnonzero(self.labels[rows] != UNLABELLED)]
 
 
-def divide(snapshot: Snapshot, settings: Settings, usable: Bools | None = None) -> Division:
-    """Identical files count once, so no photo is on two sides."""
+def divide(
+    snapshot: Snapshot, settings: Settings, usable: Bools | None = None, groups: Ints | None = None
+) -> Division:
+    """No group is on two sides. Without `groups`, as for an estimate, each photo is one."""
     _, first, twin = np.unique(snapshot.items.hash_numbers, return_index=True, return_inverse=True)
     examples = Examples.among(twin, snapshot.labels)
     labels = np.full(len(twin), UNLABELLED)
     labels[first[examples.rows]] = examples.classes[examples.labels]
     rows = np.random.default_rng(settings["seed"]).permutation(first)
+    groups = snapshot.items.photo_ids if groups is None else groups
+    rows = rows[np.argsort(first_alike(groups[rows].tolist()), kind="stable")]
     if usable is not None:
         rows = rows[usable[rows]]
     if settings["use"] == BASE:
-        return _by_class(snapshot, rows[labels[rows] != UNLABELLED], labels, settings)
-    return _by_photo(rows, labels, settings["photos"], settings["held_out"])
+        return _by_class(snapshot, rows[labels[rows] != UNLABELLED], labels, groups, settings)
+    return _by_photo(rows, labels, groups, settings["photos"], settings["held_out"])
 
 
-def _by_photo(rows: Ints, labels: Ints, most: int, share: float) -> Division:
+def _by_photo(rows: Ints, labels: Ints, groups: Ints, most: int, share: float) -> Division:
     labelled = labels[rows] != UNLABELLED
     rank, size = places(labels[rows])
     if (classes := len(np.unique(labels[rows][labelled]))) < 2:
@@ -65,31 +71,37 @@ def _by_photo(rows: Ints, labels: Ints, most: int, share: float) -> Division:
             f"A field student needs an example in at least 2 classes; {classes} "
             f"{'has' if classes == 1 else 'have'} one. Label more photos first."
         )
-    held = np.flatnonzero(labelled & (size >= 10) & (rank < size * max(share, 0.2) // 1))[
-        :MOST_HELD_OUT
-    ]
+
+    def free_of(anchors: Bools) -> Bools:
+        """Each class must keep an example to train on."""
+        return ~np.isin(groups[rows], groups[rows[labelled & anchors]])
+
+    testing = labelled & (size >= 10) & (rank < size * max(share, 0.2) // 1)
+    held = np.flatnonzero(testing & free_of(rank == size - 1))[:MOST_HELD_OUT]
     by_labels = len(held) >= LEAST_LABELS_HELD_OUT and len(np.unique(labels[rows[held]])) > 1
     if not by_labels:
         wanted = min(max(int(len(rows) * share), LEAST_HELD_OUT), MOST_HELD_OUT)
-        held = np.flatnonzero(~labelled)[:wanted]
-        spare = np.flatnonzero(labelled & (rank >= 2))
+        held = np.flatnonzero(~labelled & free_of(rank < 2))[:wanted]
+        spare = np.flatnonzero(labelled & (rank >= 2) & free_of(rank == 0))
         spare = spare[np.argsort((size - rank)[spare] / size[spare], kind="stable")]
         held = np.append(held, spare[: wanted - len(held)])
         if (lacking := LEAST_HELD_OUT - len(held)) > 0:
             raise GridlensError(
                 f"A field student needs {LEAST_HELD_OUT} different photos to be checked on, beyond "
-                f"2 examples a class. Add {counted(lacking, 'more photo')}, labelled or not."
+                f"2 examples a class. Add {counted(lacking, 'more photo')}, labelled or not. "
+                + AS_ONE
             )
-    rest = np.delete(np.arange(len(rows)), held)
+    rest = np.flatnonzero(~np.isin(groups[rows], groups[rows[held]]))
     examples = rest[labelled[rest]]
     examples = examples[in_turns(labels[rows[examples]])]
     train = np.append(examples, rest[~labelled[rest]])[:most]
-    return Division(rows[train], rows[held], rows[:0], labels, by_labels)
+    return Division(rows[train], rows[held], rows[:0], labels, groups, by_labels)
 
 
-def _by_class(snapshot: Snapshot, rows: Ints, labels: Ints, settings: Settings) -> Division:
-    counts = np.bincount(labels[rows], minlength=len(snapshot.classes))
-    large = np.flatnonzero(counts >= LEAST_EXAMPLES).tolist()
+def _by_class(
+    snapshot: Snapshot, rows: Ints, labels: Ints, groups: Ints, settings: Settings
+) -> Division:
+    large = np.flatnonzero(group_counts(labels[rows], groups[rows]) >= LEAST_EXAMPLES).tolist()
     if len(large) < LEAST_CLASSES:
         raise GridlensError(
             f"Base-class training needs {LEAST_CLASSES} classes with at least {LEAST_EXAMPLES} "
@@ -100,6 +112,9 @@ def _by_class(snapshot: Snapshot, rows: Ints, labels: Ints, settings: Settings) 
     parts = [
         _named(snapshot, settings[f"{part}_classes"], large) for part in ("validation", "test")
     ]
+    if not any(parts):  # the project's own split by class, if it has one
+        own = [snapshot.class_splits.get(each.id) for each in snapshot.classes]
+        parts = [[c for c in large if own[c] == part] for part in (Split.VALIDATION, Split.TEST)]
     if {*parts[0]} & {*parts[1]}:
         raise GridlensError("A class cannot be both a validation class and a test class.")
     free = sorted({*large} - {*parts[0], *parts[1]}, key=lambda c: snapshot.classes[c].name)
@@ -110,12 +125,13 @@ def _by_class(snapshot: Snapshot, rows: Ints, labels: Ints, settings: Settings) 
             part += free[:count]
             del free[:count]
     validation, test = (np.isin(labels[rows], part) for part in parts)
-    train = ~(validation | test)
+    train = ~np.isin(groups[rows], groups[rows[validation | test]])
+    validation &= ~np.isin(groups[rows], groups[rows[test]])
     if min(len(np.unique(labels[rows[each]])) for each in (train, validation, test)) < 2:
         raise GridlensError("Training, validation and test each need at least 2 classes.")
     judged = places(labels[rows])[0] < JUDGED_PER_CLASS
     kept = rows[train][in_turns(labels[rows[train]])][: settings["photos"]]
-    return Division(kept, rows[validation & judged], rows[test & judged], labels, by_labels=True)
+    return Division(kept, rows[validation & judged], rows[test & judged], labels, groups, True)
 
 
 def _named(snapshot: Snapshot, names: list[str], large: list[int]) -> list[int]:

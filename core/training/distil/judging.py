@@ -1,13 +1,15 @@
 """Scoring a student, or its teacher, on the photos that were held out."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from ...arrays import Floats, Ints, unit_length
 from ...engines.calibration import softmax
+from ...errors import TooFewExamples
 from ...evaluation.confusion import cautious_interval
-from ...evaluation.episodes import nearest_mean, score_episodes, supports_shots
+from ...evaluation.episodes import nearest_mean, score_episodes
 from ..loop import History, Mark
 from .lesson import Lesson
 from .sweep import OWN_CLASSES, Score, Scores
@@ -33,12 +35,12 @@ def centred(features: Floats) -> Floats:
 
 def exam(lesson: Lesson, rows: Ints, features: Floats, logits: Floats | None) -> Scores:
     """The paper's episodes on frozen features and, given `logits`, the classifier's own score."""
-    truth, scores = lesson.truth(rows), {}
+    truth, groups, scores = lesson.truth(rows), lesson.groups[rows], {}
     if logits is not None:
         scores[OWN_CLASSES] = _score(float((logits.argmax(axis=1) == truth).mean()), len(rows))
     for shots in (1, 5):
-        if supports_shots(truth, shots):
-            result = score_episodes(nearest_mean, features, truth, 5, shots, EPISODES)
+        with suppress(TooFewExamples):
+            result = score_episodes(nearest_mean, features, truth, groups, 5, shots, EPISODES)
             scores[f"{shots}-shot"] = _score(result.accuracy, result.items, result.interval)
     return scores
 
@@ -54,10 +56,9 @@ def teacher_scores(lesson: Lesson) -> Scores:
 
 def episode_mark(features: Floats, lesson: Lesson) -> Mark:
     """Both shot counts pick the best weights; the curve shows five shots."""
-    codes, truth = centred(features), lesson.truth(lesson.validation)
+    data = centred(features), lesson.truth(lesson.validation), lesson.groups[lesson.validation]
     one, five = (
-        score_episodes(nearest_mean, codes, truth, 5, shots, _QUICK_EPISODES).accuracy
-        for shots in (1, 5)
+        score_episodes(nearest_mean, *data, 5, shots, _QUICK_EPISODES).accuracy for shots in (1, 5)
     )
     return Mark(one + five, five)
 

@@ -34,6 +34,7 @@ class Lesson:
     test: Ints
     whole: Ints
     labels: Ints
+    groups: Ints
     targets: Floats
     chances: Floats
     familiarity: Floats
@@ -74,6 +75,7 @@ class Lesson:
             arrays, pixels = load_file(folder / _ARRAYS), open_views(folder / PIXELS, side)
         except (OSError, ValueError, SafetensorError):
             return None
+        arrays.setdefault("groups", np.arange(len(pixels)))  # a run begun by 0.3.0 has none
         lesson = cls(pixels, json.loads(arrays.pop("facts").tobytes()), **arrays)
         return lesson if len(pixels) == len(lesson.labels) else None
 

@@ -16,6 +16,7 @@ from ...features.device import with_runtime
 from ...features.pipeline import FeatureStore
 from ...features.runtime import Runtime
 from ...jobs.progress import Progress
+from ...likeness.groups import find_groups
 from ...project.snapshot import UNLABELLED, Snapshot
 from ...project.store import Project
 from ..contract import Task
@@ -123,6 +124,7 @@ def _draft(
         test,
         whole,
         numbering[division.labels[rows]].repeat(counts),
+        division.groups[rows].repeat(counts),
         answers[0],
         answers[1],
         answers[2],
@@ -137,8 +139,9 @@ def _readable_division(
 ) -> Division:
     """Photos that are gone from both the disk and the cache drop out, and others step in."""
     hashes, usable = snapshot.items.hashes, np.ones(len(snapshot.items), bool)
+    groups = find_groups(project, snapshot, np.arange(len(hashes)), progress)
     while True:
-        division = divide(snapshot, asdict(recipe), usable)
+        division = divide(snapshot, asdict(recipe), usable, groups)
         wanted = {hashes[row] for row in division.rows}
         if not (lost := wanted - _made_readable(project, snapshot, wanted, runtime, progress)):
             break

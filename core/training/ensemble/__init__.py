@@ -57,7 +57,8 @@ class EnsembleTrainer:
         steps, batch, _ = recipe.pacing(examples)
         work = 3 * steps * batch
         if kind == "study":
-            shown = 5 * usual_shots(snapshot.labels[snapshot.example_rows])
+            rows = snapshot.example_rows
+            shown = 5 * usual_shots(snapshot.labels[rows], snapshot.items.photo_ids[rows])
             work = _VARIANTS * recipe.episodes * recipe.pacing(shown).steps * shown
         done = voting.examples_done(runs, NAME, "backbones", names)
         photos = max(examples - done, 0) if done else max(examples, min(len(snapshot.items), 100))

@@ -76,6 +76,7 @@ def _score(bench: Bench, variant: Variant, hardware: Hardware, progress: Progres
         lambda rows, known, asked: fit(rows, known, Progress())(asked),
         np.arange(len(labels)),
         labels,
+        bench.material.groups,
         WAYS,
         variant.shots,
         recipe.episodes,
@@ -87,11 +88,11 @@ def _score(bench: Bench, variant: Variant, hardware: Hardware, progress: Progres
 
 def _rows(bench: Bench) -> Iterator[tuple[str, str, Variant]]:
     """The part of the study, the row's name and its variant. The user's own comes first."""
-    recipe, labels = bench.recipe, bench.material.labels
+    recipe, examples = bench.recipe, (bench.material.labels, bench.material.groups)
     titles = [each.title for each in bench.backbone.networks]
     widths = [len(each) for each in bench.columns()]
     everyone = tuple(range(len(titles)))
-    own = Variant(everyone, recipe.block, tuple(recipe.hidden), usual_shots(labels))
+    own = Variant(everyone, recipe.block, tuple(recipe.hidden), usual_shots(*examples))
 
     def named(members: tuple[int, ...]) -> str:
         whole = members == everyone and len(members) > 2
@@ -105,7 +106,7 @@ def _rows(bench: Bench) -> Iterator[tuple[str, str, Variant]]:
             if divides(members, own.block):
                 yield BACKBONES, named(members), own._replace(members=members)
     for shots in _SHOTS:
-        if shots == own.shots or supports_shots(labels, shots):
+        if shots == own.shots or supports_shots(*examples, shots):
             yield SHOTS, str(shots), own._replace(shots=shots)
     for hidden in dict.fromkeys([*_HIDDEN, own.hidden]):
         yield HIDDEN_LAYERS, ", ".join(map(str, hidden)) or "None", own._replace(hidden=hidden)

@@ -20,11 +20,11 @@ _TITLES = {
 }
 
 
-def usual_shots(labels: Ints) -> int:
+def usual_shots(labels: Ints, groups: Ints) -> int:
     """Five, or as many as leave two queries a class where labels are few."""
-    if not supports_shots(labels, 1):
-        raise GridlensError("The ablations need two classes with two examples each.")
-    return next((shots for shots in (5, 3, 2) if supports_shots(labels, shots + 1)), 1)
+    if not supports_shots(labels, groups, 1):
+        raise GridlensError("The ablations need two classes with two different examples each.")
+    return next((shots for shots in (5, 3, 2) if supports_shots(labels, groups, shots + 1)), 1)
 
 
 class Ablation:

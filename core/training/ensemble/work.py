@@ -114,7 +114,8 @@ def _train(bench: Bench, hardware: Hardware, task: Task) -> Outcome:
 
 
 def _election(bench: Bench, recipe: Recipe, hardware: Hardware) -> voting.Election:
-    return voting.Election(bench.fitter(recipe, hardware, bench.features), bench.features, _FOLDS)
+    fit = bench.fitter(recipe, hardware, bench.features)
+    return voting.Election(fit, bench.features, bench.material.groups, _FOLDS)
 
 
 def _maps(bench: Bench, voter: ConvolutionalVoter) -> dict[str, Any]:

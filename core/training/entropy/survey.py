@@ -77,7 +77,7 @@ class Survey:
         largest = np.argsort(-np.bincount(material.labels), kind="stable")[:_SURVEYED_CLASSES]
         eligible = np.flatnonzero(np.isin(material.labels, largest))
         self.rows = np.sort(eligible[in_turns(material.labels[eligible])][:SURVEYED])
-        self._ranking = vocabulary.ranking
+        self._ranking, self._groups = vocabulary.ranking, material.groups
         backbone = vocabulary.backbone(list(range(len(self._ranking))))
         self._encode = partial(
             Encoded, material, backbone=backbone, recipe=recipe, progress=progress
@@ -86,13 +86,13 @@ class Survey:
 
     def measure(self, rows: Ints, labels: Ints) -> tuple[Floats, int]:
         """Each layer's balanced accuracy within these examples, and on how many it rests."""
-        within = np.isin(rows, self.rows)
+        within, groups = np.isin(rows, self.rows), self._groups[rows]
         if len(rows) < SURVEYED and not within.all():  # an episode from a large set
             encoded, rows, within = self._encode(rows), np.arange(len(rows)), np.ones_like(within)
         else:
             encoded, rows = self._encoded, np.searchsorted(self.rows, rows[within])
         classes, labels = np.unique(labels[within], return_inverse=True)
-        if len(classes) < 2 or not (folds := deal_folds(labels, FOLDS)):
+        if len(classes) < 2 or not (folds := deal_folds(labels, groups[within], FOLDS)):
             return np.zeros(len(self._ranking), np.float32), 0
         truth = labels[np.concatenate(folds)]
         weights = 1 / np.bincount(truth)[truth]

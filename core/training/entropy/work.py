@@ -58,7 +58,7 @@ class Chain:
             layers = self._layers(lambda: self.survey.measure(rows, labels))
             return self.encoded.fit(layers, rows, labels)[1]
 
-        return voting.Election(fit, self.encoded.looks(looking_at), FOLDS)
+        return voting.Election(fit, self.encoded.looks(looking_at), self.material.groups, FOLDS)
 
     def chart(self) -> dict[str, Any]:
         vocabulary, labels = self.vocabulary, self.material.labels

@@ -8,7 +8,7 @@ from gridlens.core.engines import ENGINES
 from gridlens.core.engines.contract import Scores
 from gridlens.core.errors import GridlensError
 from gridlens.core.evaluation import similarity_map
-from gridlens.core.evaluation.confusion import Confusion, cross_validate, learner_of
+from gridlens.core.evaluation.confusion import Confusion, cross_validate, deal_folds, learner_of
 from gridlens.core.evaluation.episodes import draw_episodes
 from gridlens.core.evaluation.roc import Roc
 from support import clusters
@@ -36,7 +36,7 @@ class Spy:
 def test_every_example_with_a_classmate_is_scored_once_by_a_head_that_never_saw_it(counts):
     labels, ids = np.arange(len(counts)).repeat(counts), np.arange(sum(counts))
     confusion = cross_validate(
-        learner_of(Spy(), ids[:, None]), labels, tuple(map(str, counts)), ids
+        learner_of(Spy(), ids[:, None]), labels, ids, tuple(map(str, counts)), ids
     )
     assert sorted(confusion.ids) == [i for i in ids if counts[labels[i]] > 1]
     assert (confusion.predicted == len(counts) - 1).all()  # every head knew every class
@@ -45,15 +45,40 @@ def test_every_example_with_a_classmate_is_scored_once_by_a_head_that_never_saw_
 @given(COUNTS, st.integers(2, 6), st.integers(1, 6))
 def test_episodes_keep_examples_and_queries_apart(counts, ways, shots):
     labels, usable = np.arange(len(counts)).repeat(counts), sum(n > shots for n in counts)
+    groups = np.arange(len(labels))
     if usable < 2:
         with pytest.raises(GridlensError, match=f"at least {shots + 1}"):
-            next(draw_episodes(labels, ways, shots, 1))
+            next(draw_episodes(labels, groups, ways, shots, 1))
         return
-    for examples, example_labels, queries, query_labels in draw_episodes(labels, ways, shots, 3):
+    for examples, example_labels, queries, query_labels in draw_episodes(
+        labels, groups, ways, shots, 3
+    ):
         assert len({*examples, *queries}) == len(examples) + len(queries)
         assert np.bincount(example_labels).tolist() == [shots] * min(ways, usable)
         real = dict(zip(example_labels, labels[examples], strict=True))
         assert [real[each] for each in query_labels] == labels[queries].tolist()
+
+
+GROUPED = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 12)), min_size=8, max_size=80)
+
+
+@given(GROUPED, st.integers(2, 10))
+def test_no_group_is_in_a_fold_and_outside_it_and_no_fold_takes_a_whole_class(items, most):
+    labels, groups = np.array(items).T
+    labels = np.unique(labels, return_inverse=True)[1]
+    folds = deal_folds(labels, groups, most)
+    assert len({row for fold in folds for row in fold}) == sum(map(len, folds))
+    for fold in folds:
+        assert not set(groups[fold]) & set(np.delete(groups, fold))
+        assert set(np.delete(labels, fold)) == set(labels)
+
+
+@given(st.integers(3, 8), st.integers(0, 50))
+def test_no_query_shares_a_group_with_an_example_even_among_a_few_frames(frames, seed):
+    labels, groups = np.tile([0, 0, 0, 1, 1, 1, 2, 2, 2], frames), np.arange(frames).repeat(9)
+    for episode in draw_episodes(labels, groups, 3, 5, 5, seed):
+        assert len(episode.queries)
+        assert not set(groups[episode.examples]) & set(groups[episode.queries])
 
 
 def test_random_labels_score_no_better_than_chance():
@@ -62,7 +87,7 @@ def test_random_labels_score_no_better_than_chance():
     space, ids = engine.study(features), np.arange(200)
     assert (
         cross_validate(
-            learner_of(space, space.encode(features)), ids % 4, tuple("abcd"), ids
+            learner_of(space, space.encode(features)), ids % 4, ids, tuple("abcd"), ids
         ).accuracy
         < 0.35
     )

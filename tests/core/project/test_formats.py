@@ -7,6 +7,7 @@ import pytest
 
 from gridlens.core import api
 from gridlens.core.project import schema
+from gridlens.core.project.curation import Curation
 from gridlens.core.project.store import Project
 
 
@@ -15,6 +16,7 @@ def test_a_released_format_opens_whole_and_predicts(version, real_model, photos,
     path = shutil.copy(Path(__file__).with_name(f"format-{version}.gridlens"), tmp_path)
     with Project(path) as project:
         snapshot = project.snapshot()
+        curated = Curation.of(project)
         assert project.stored_model("instant")
     assert snapshot.label_names[:6] == ["Insulator"] * 2 + [None] + ["Pylône <b>&"] * 2 + [None]
     assert (snapshot.goal, snapshot.classes[1].colour) == (3, "#123456")
@@ -26,6 +28,11 @@ def test_a_released_format_opens_whole_and_predicts(version, real_model, photos,
             (n, 20, 200, 300) for n in (10, 11, 12)
         ]
         assert snapshot.regions.states[-3:].tolist() == [0, 1, 3]
+    if version >= 4:
+        assert (snapshot.classes[0].description, snapshot.targets.tolist()) == ("Glass", [40, 3])
+        assert (snapshot.split_rule.seed, curated.splits[:2].tolist()) == (7, [1, 3])
+        assert [each.source for each in curated.claims] == ["labels.csv, line 2"]
+        assert curated.dismissed == {("dark", snapshot.items.hashes[1])}
     assert len(api.runs(path)) == min(version - 1, 1)
     for run in api.runs(path):
         api.use(path, run["id"])

@@ -51,7 +51,7 @@ def test_the_backbones_map_plays_down_what_varies_within_classes():
     features -= features.mean(axis=0)
     axes = class_axes(features[::2], labels[::2])
     plain, mapped = (
-        score_episodes(nearest_mean, codes, labels[1::2], 5, 1, 100).accuracy
+        score_episodes(nearest_mean, codes, labels[1::2], np.arange(len(codes)), 5, 1, 100).accuracy
         for codes in (features[1::2], features[1::2] @ axes)
     )
     assert mapped > plain + 0.05

@@ -54,6 +54,16 @@ def test_a_field_split_uses_each_photo_once_and_trains_on_every_class(counts, un
     assert parts(snapshot(counts, unlabelled, twins, order=1))[1] == [train, held, []]
 
 
+@given(st.lists(st.integers(8, 70), min_size=2, max_size=4), st.integers(40, 80), st.integers(0, 9))
+def test_no_group_is_both_trained_on_and_held_out(counts, unlabelled, seed):
+    data = snapshot(counts, unlabelled)
+    groups = np.random.default_rng(seed).integers(0, len(data.items) // 2, len(data.items))
+    division = divide(data, plan(data).settings, groups=groups)
+    assert len(division.validation) >= 4
+    assert not set(groups[division.train]) & set(groups[division.validation])
+    assert set(data.labels[division.train]) >= set(range(len(counts)))
+
+
 @given(st.lists(st.integers(6, 12), min_size=6, max_size=40), st.integers(0, 9))
 def test_base_classes_never_straddle_the_split(counts, seed):
     data = snapshot([*counts, 2], unlabelled=3, twins=5)

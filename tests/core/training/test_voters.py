@@ -77,7 +77,7 @@ def learned(features, labels, queries):
         coefficients = svm.solve(gram[np.ix_(rows, rows)], known, 1)
         return lambda asked: (gram[np.ix_(asked, rows)] + 1) @ coefficients
 
-    learn = Election(fit, everything, 5).contender({}, SILENT).learn
+    learn = Election(fit, everything, np.arange(len(everything)), 5).contender({}, SILENT).learn
     return learn(np.arange(len(labels)), labels, np.arange(len(labels), len(everything)))
 
 
@@ -104,7 +104,9 @@ def test_lone_examples_predict_but_are_never_confident(counts):
 
 def test_a_large_set_still_holds_out_its_rare_class():
     labels = np.arange(2).repeat([3002, 2])
-    election = Election(lambda *_: lambda asked: np.zeros((len(asked), 2)), None, 5)
+    election = Election(
+        lambda *_: lambda asked: np.zeros((len(asked), 2)), None, np.arange(10_000), 5
+    )
     tested, _ = election.held_out(np.arange(len(labels)), labels, SILENT)
     assert set(labels[tested]) == {0, 1}
     assert len(tested) < len(labels)

@@ -1,0 +1,1 @@
+"""From raw folders to a data set that others can train on; see docs/curating.md."""
