@@ -21,6 +21,13 @@ class Judged:
     snapshot: Snapshot
     verdicts: Verdicts
 
+    def without_lent(self) -> "Judged":
+        rows, classes = (
+            np.flatnonzero(~self.snapshot.is_lent),
+            np.arange(len(self.snapshot.classes)),
+        )
+        return Judged(self.snapshot.without_lent(), self.verdicts.arranged(rows, classes))
+
     @cached_property
     def status(self) -> Ints:
         return np.where(self.snapshot.labels == UNLABELLED, self.verdicts.status, Status.CONFIRMED)

@@ -37,14 +37,18 @@ def export_report(path: Path, out: Path, scope: str, progress: Progress) -> str:
     reporting.check_report_target(out)  # before the long part
     with Project(path, edit=False) as project:
         judged, known = _judged(project, progress), captures.complete(project, progress)
-        report = Report.of(project.path, judged, known, _model(project, judged), scope)
+        report = Report.of(
+            project.path, judged.without_lent(), known, _model(project, judged), scope
+        )
     return reporting.write_report(report, out, progress)
 
 
 def export_copies(path: Path, out: Path, confirmed_only: bool, progress: Progress) -> Copied:
     check_new_folder(out)
     with Project(path, edit=False) as project:
-        return copy_by_class(_judged(project, progress), out, confirmed_only, progress)
+        return copy_by_class(
+            _judged(project, progress).without_lent(), out, confirmed_only, progress
+        )
 
 
 def _judged(project: Project, progress: Progress) -> Judged:

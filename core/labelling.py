@@ -7,19 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .errors import GridlensError, counted, tallies
-from .exchange.label_tables import (
-    ClassRow,
-    LabelRow,
-    LabelTable,
-    WrongTable,
-    read_classes,
-    read_labels,
-)
+from .exchange.class_lists import ClassRow, read_classes
+from .exchange.headings import WrongTable
+from .exchange.label_tables import LabelRow, LabelTable, read_labels
 from .exchange.placing import Matcher, Unplaced
 from .imaging.scan import Scan, Skipped
 from .project import curation, edits
 from .project.history import Step
-from .project.snapshot import Snapshot, SplitRule
+from .project.snapshot import Snapshot
 from .project.store import Project
 
 MANIFEST, CLASS_LIST, DATA_CARD = "manifest.csv", "classes.csv", "data-card.html"
@@ -52,10 +47,10 @@ class Tables:
         for folder in sorted(each.parent for each in others if each.name == DATA_CARD):
             own = {folder / name for name in (MANIFEST, CLASS_LIST, DATA_CARD)}
             if own <= others:
-                if all(each.path != folder / MANIFEST for each in self.labels):
-                    self.labels.append(read_labels(folder / MANIFEST))
+                manifest = read_labels(folder / MANIFEST)
+                self.labels = [*(e for e in self.labels if e.path != manifest.path), manifest]
                 self.classes += read_classes(folder / CLASS_LIST)
-                found.photos |= {p: None for p in found.photos if p.is_relative_to(folder)}
+                found.photos |= _unlisted_classes(found, manifest)
                 others -= own
         others -= {*taken, *(each.path for each in self.labels)}
         found.skipped[:] = [each for each in found.skipped if each.path in others]
@@ -71,23 +66,37 @@ class Tables:
                 )
 
 
+def _unlisted_classes(found: Scan, manifest: LabelTable) -> dict[Path, str | None]:
+    """None for what it lists. A photo that was moved or added since has its folder's class."""
+    root = manifest.path.parent
+    listed = {root / each.photo: each.name for each in manifest.rows}
+    classes = {path.parent.name: name for path, name in listed.items()}
+    inside = (each for each in found.photos if each.is_relative_to(root))
+    return {p: None if p in listed else classes.get(p.parent.name, found.photos[p]) for p in inside}
+
+
 @dataclass
 class TableReport:
     classes: int = 0
     labelled: int = 0
     agreed: int = 0
     conflicts: int = 0
+    decided: int = 0
     blank: int = 0
+    guessed: str = ""
     skipped: list[Skipped] = field(default_factory=list)
 
     def summary(self) -> str:
         extras = tallies(
             (self.agreed, "already labelled so"),
             (self.conflicts, "in conflict"),
+            (self.decided, "decided otherwise before"),
             (self.blank, "without a label"),
             (len(self.skipped), "skipped"),
         )
-        labels = f"Took {counted(self.labelled, 'label')}{extras}." * bool(self.labelled or extras)
+        source = f" from the column “{self.guessed}”" * bool(self.guessed)
+        labels = f"Took {counted(self.labelled, 'label')}{source}{extras}."
+        labels *= bool(self.labelled or extras)
         classes = f"Took {counted(self.classes, 'class')} from the list." * bool(self.classes)
         return f"{classes} {labels}".strip()
 
@@ -105,22 +114,31 @@ def take_tables(
     paths, said = list(ids), list[edits.NewClaim]()
     if among is None:
         tables.check(paths)
-    splits: dict[int, int] = {}
+    splits, groups = dict[int, int](), dict[int, str]()
     for table in tables.labels:
         report.skipped += table.skipped
+        report.guessed = table.guessed or report.guessed
         for number, row in _matched(table, paths, tables.roots, report.skipped):
             item_id = ids[paths[number]]
             if row.name:
-                said.append(edits.NewClaim(item_id, row.name, f"{table.path.name}, {row.where}"))
+                said.append(edits.NewClaim(item_id, row.name, table.path.name))
             report.blank += not row.name
             splits |= {item_id: int(row.split)} if row.split else {}
+            groups |= {item_id: row.group} if row.group else {}
     with project.edit(step) as db:
         describe_classes(project, db, tables.classes)
         put_labels(project, db, snapshot, said, report)
-        if splits:
-            by = "class" if any(each.by_class for each in tables.labels) else "item"
-            rule = snapshot.split_rule if snapshot.split_rule.by == by else SplitRule(by)
-            curation.put_splits(db, rule, splits)
+        curation.put_kin(db, groups)
+        by = "class" if any(each.by_class for each in tables.labels) else "item"
+        if (
+            splits
+            and by != snapshot.split_rule.by
+            and project.query("SELECT 1 FROM items WHERE split LIMIT 1")
+        ):
+            reason = f"its split by {by} was not taken, as the project is split otherwise"
+            report.skipped.append(Skipped(tables.labels[0].path, reason))
+        elif splits:
+            curation.put_splits(db, snapshot.split_rule._replace(by=by), splits)
     return report
 
 
@@ -159,7 +177,9 @@ def put_labels(
     edits.set_labels(project, db, names)
     edits.add_claims(project, db, claims)
     still_open = {each.item_id for each in curation.open_claims(project)}
-    report.labelled, report.conflicts = len(names), len(still_open & {c.item_id for c in claims})
+    disputed = {each.item_id for each in claims}
+    report.labelled, report.conflicts = len(names), len(disputed & still_open)
+    report.decided = len(disputed - still_open)
 
 
 def describe_classes(project: Project, db: sqlite3.Connection, rows: Iterable[ClassRow]) -> None:

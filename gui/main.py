@@ -4,16 +4,19 @@ import argparse
 import logging
 import multiprocessing
 import sys
-from logging.handlers import RotatingFileHandler
+import threading
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from types import TracebackType
 from typing import TYPE_CHECKING
 
 from gridlens.core.errors import GridlensError
 from gridlens.core.folders import absolute, log_folder
+from gridlens.core.logs import log_unexpected, recording_crashes, start_log
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
+
+    from .window import MainWindow
 
 
 def make_application() -> "QApplication":
@@ -22,6 +25,7 @@ def make_application() -> "QApplication":
     sys.setswitchinterval(0.001)  # background threads hand the window its turn sooner
     app = QApplication(sys.argv[:1])
     app.setApplicationName("Gridlens")
+    app.setDesktopFileName("gridlens")
     return app
 
 
@@ -31,38 +35,64 @@ def main() -> int:
     parser.add_argument(
         "paths", nargs="*", metavar="PROJECT", help="a project, or photos to start one"
     )
-    paths = [absolute(each) for each in parser.parse_args().paths]
+    parser.add_argument(
+        "--self-test",
+        metavar="OUT",
+        help="try every engine and export on class folders or the sample, into a new folder",
+    )
+    options = parser.parse_args()
+    paths = [absolute(each) for each in options.paths]
 
     from PySide6.QtWidgets import QMessageBox
 
-    from .window import MainWindow
-
     app = make_application()
     try:
-        _log_to(log_folder() / "gridlens.log")
-        window = MainWindow()
-    except GridlensError as error:
-        QMessageBox.critical(None, "Gridlens", str(error))
+        start_log(log_folder())
+        with recording_crashes() as crashed:
+            return _run(app, paths, crashed, options.self_test)
+    except Exception as error:
+        text = _explained(error)
+        print(f"error: {text}", file=sys.stderr)
+        if not options.self_test:
+            QMessageBox.critical(None, "Gridlens", text)
         return 1
 
-    def report(
-        kind: type[BaseException], error: BaseException, trace: TracebackType | None
-    ) -> None:
-        if isinstance(error, KeyboardInterrupt):
-            window.close()
-        elif isinstance(error, GridlensError):
-            window.show_error(error)
-        else:
-            logging.error("Unexpected error", exc_info=(kind, error, trace))
-            text = f"Something went wrong: {error!r}. Your work is saved. Details: {log_folder()}"
-            window.show_error(GridlensError(text))
 
-    sys.excepthook = report
+def _run(app: "QApplication", paths: Sequence[Path], crashed: bool, self_test: str | None) -> int:
+    from PySide6.QtCore import qInstallMessageHandler
+
+    from .opening import OpenRequests
+    from .window import MainWindow
+
+    qInstallMessageHandler(lambda _, __, text: logging.getLogger("Qt").warning(text))
+    window = MainWindow()
+    show_errors_in(window)
+    OpenRequests(app, window.take_paths)
     window.show()
+    if crashed:
+        text = f"Gridlens crashed last time. Your edits were saved. Details: {log_folder()}"
+        window.banners.say("crash", text)
+    if self_test:
+        from .self_test import SelfTest
+
+        return SelfTest(window, paths, absolute(self_test)).run()
     window.take_paths(paths)
     return app.exec()
 
 
-def _log_to(path: Path) -> None:
-    handler = RotatingFileHandler(path, maxBytes=10**6, backupCount=2, encoding="utf-8", delay=True)
-    logging.basicConfig(handlers=[handler], format="%(asctime)s %(name)s: %(message)s")
+def show_errors_in(window: "MainWindow") -> None:
+    """From any thread. None of them closes the window."""
+    show: Callable[[GridlensError], None] = window.background.relay(window.show_error)
+
+    def report(error: BaseException | None) -> None:
+        if isinstance(error, KeyboardInterrupt):
+            window.close()
+        elif error:
+            show(GridlensError(_explained(error)))
+
+    sys.excepthook = lambda _, error, __: report(error)
+    threading.excepthook = lambda facts: report(facts.exc_value)
+
+
+def _explained(error: BaseException) -> str:
+    return str(error) if isinstance(error, GridlensError) else log_unexpected(error)

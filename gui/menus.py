@@ -4,8 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from gridlens.core.folders import log_folder
@@ -13,8 +12,9 @@ from gridlens.core.project.snapshot import Snapshot
 from gridlens.core.project.store import Project
 
 from .theme import SCHEMES, theme
+from .widgets import files
 from .widgets.basics import literal
-from .widgets.dialogs import KeysDialog
+from .widgets.help import AboutDialog, GuideDialog, KeysDialog
 from .widgets.keys import native
 from .workspace import Page, Workspace
 
@@ -38,6 +38,7 @@ class Menus:
         add(menu, "Add a &folder…", "Ctrl+Shift+I", window.ask_folder)
         on_project(menu, "&Merge a project or class pack…", "", lambda w: w.curate_page.ask_merge())
         on_project(menu, "Re&link moved photos…", "", Workspace.ask_relink)
+        add(menu, "&Install a model pack…", "", window.ask_model_pack)
         on_project(menu, "Use &weights from a folder…", "", Workspace.ask_weights)
         menu.addSeparator()
         on_project(
@@ -74,13 +75,10 @@ class Menus:
             action.setChecked(choice == theme.choice)
 
         menu = window.menuBar().addMenu("&Help")
+        add(menu, "&Guide", "Shift+F1", lambda: GuideDialog(window).open())
         add(menu, "&Keyboard shortcuts", "F1", self._show_keys)
-        add(
-            menu,
-            "Open the &log folder",
-            "",
-            lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log_folder())),
-        )
+        add(menu, "Open the &log folder", "", lambda: files.show(log_folder()))
+        add(menu, "&About Gridlens", "", self._show_about).setMenuRole(QAction.MenuRole.AboutRole)
 
     def show_project(self) -> None:
         for action in self._need_project:
@@ -94,6 +92,10 @@ class Menus:
         # Never disabled: a key pressed before the last edit shows must still count.
         self.undo.setText(literal(f"Undo: {snapshot.undo_title or 'nothing'}"))
         self.redo.setText(literal(f"Redo: {snapshot.redo_title or 'nothing'}"))
+
+    def _show_about(self) -> None:
+        workspace = self._window.workspace
+        AboutDialog(self._window, workspace.session.device if workspace else None).open()
 
     def _show_keys(self) -> None:
         workspace, menus = self._window.workspace, self._window.menuBar().findChildren(QMenu)

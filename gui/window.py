@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 from gridlens.core.curating.packs import SUFFIX as PACK_SUFFIX
 from gridlens.core.curating.packs import Pack, read_pack
 from gridlens.core.errors import GridlensError
+from gridlens.core.features.weights import PACK_SUFFIX as MODEL_SUFFIX
+from gridlens.core.features.weights import install_weights
 from gridlens.core.folders import absolute, projects_folder
 from gridlens.core.imaging.scan import no_photos
 from gridlens.core.project.snapshot import Snapshot
@@ -33,7 +35,7 @@ from .workspace import Page, Workspace
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.settings, self._background = Settings(), Background(self)
+        self.settings, self.background = Settings(), Background(self)
         theme.choose(self.settings.theme if self.settings.theme in SCHEMES else "System")
         self.workspace: Workspace | None = None
         self.banners, self.status, self.welcome = Banners(self), StatusBar(), WelcomePage()
@@ -65,6 +67,8 @@ class MainWindow(QMainWindow):
             self.open_project(paths[0])
         elif len(paths) == 1 and paths[0].suffix.lower() == PACK_SUFFIX:
             self._later(lambda: read_pack(paths[0]), self._take_pack)
+        elif paths and all(each.suffix.lower() == MODEL_SUFFIX for each in paths):
+            self._later(lambda: _install_models(paths), self._models_installed)
         elif len(paths) == 1 and paths[0].suffix.lower() in files.BOX_SUFFIXES and self.workspace:
             self.workspace.session.exports.take_boxes(paths[0])
         elif paths:
@@ -150,6 +154,10 @@ class MainWindow(QMainWindow):
             else:
                 self.open_project(path)
 
+    def ask_model_pack(self) -> None:
+        if path := files.ask_existing(self, "Install a model pack", "Model pack", MODEL_SUFFIX):
+            self.take_paths([path])
+
     def ask_photos(self) -> None:
         self.take_paths(files.ask_photos(self))
 
@@ -185,7 +193,7 @@ class MainWindow(QMainWindow):
         event.setAccepted(self.close_project())
         if event.isAccepted():
             self.settings.geometry = self.saveGeometry()
-            self._background.close()
+            self.background.close()
 
     def _later(self, work: Callable[[], Result], then: Callable[[Result], None]) -> None:
         def done(result: Result) -> None:
@@ -196,12 +204,15 @@ class MainWindow(QMainWindow):
             self.status.clearMessage()
             self.show_error(error)
 
-        self._background.run(work, done, failed)
+        self.background.run(work, done, failed)
 
     def _workspace_or_new(self, project: Path) -> Workspace | None:
         if self.workspace is None and self.open_project(project, create=True):
             self.banners.toast.say(f"Started {project}. Every edit is saved there.")
         return self.workspace
+
+    def _models_installed(self, names: str) -> None:
+        self.banners.toast.say(f"Installed the weights of {names}.")
 
     def _take_pack(self, pack: Pack) -> None:
         if workspace := self._workspace_or_new(new_project_path(pack.path.stem)):
@@ -256,3 +267,7 @@ class MainWindow(QMainWindow):
     def _show_work(self) -> None:
         session = self.workspace.session if self.workspace else None
         self.status.show_work(session.jobs if session else [], session.device if session else None)
+
+
+def _install_models(paths: Sequence[Path]) -> str:
+    return " and ".join(each.title for path in paths for each in install_weights(path))

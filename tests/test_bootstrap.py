@@ -1,14 +1,7 @@
-import importlib.util
 import sys
-from pathlib import Path
 
+import bootstrap
 import pytest
-
-spec = importlib.util.spec_from_file_location(
-    "bootstrap", Path(__file__).parent.parent / "packaging" / "bootstrap.py"
-)
-bootstrap = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(bootstrap)
 
 
 @pytest.mark.parametrize(

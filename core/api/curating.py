@@ -93,9 +93,18 @@ def export_dataset(
 ) -> dataset.DataSet:
     """Write the labelled items into a new folder, with a manifest and a data card."""
     terms = dataset.Terms(keep_metadata, credit)
-    return dataset.export_dataset(Path(project), Path(folder), terms, progress)
+    written = dataset.export_dataset(Path(project), Path(folder), terms, progress)
+    if written.new_splits:
+        try:
+            with Project(Path(project)) as opened:
+                written.keep_split(opened)
+        except GridlensError as error:
+            progress.notice(f"The split is not stored, so a later export may differ. {error}")
+    return written
 
 
-def export_pack(project: Place, out: Place, *, progress: Progress = SILENT) -> str:
+def export_pack(
+    project: Place, out: Place, *, run: int | None = None, progress: Progress = SILENT
+) -> str:
     """Write the classes, a few examples of each and the active model as one file."""
-    return packs.export_pack(Path(project), Path(out), progress)
+    return packs.export_pack(Path(project), Path(out), progress, run)

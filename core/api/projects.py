@@ -1,6 +1,7 @@
 """Building a project: adding, labelling, relinking, and asking what is in it."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,8 @@ from ..boxing import import_boxes
 from ..engines import DEFAULT_ENGINE
 from ..errors import GridlensError, WeightsError
 from ..exchange.annotations import read_annotations
-from ..exchange.label_tables import read_classes, read_labels
+from ..exchange.class_lists import read_classes
+from ..exchange.label_tables import read_labels
 from ..features.device import with_runtime
 from ..features.runtime import Runtime
 from ..folders import absolute
@@ -154,6 +156,14 @@ def use_weights(folder: Place) -> list[str]:
     from ..features.weights import install_weights
 
     return [each.title for each in install_weights(Path(folder))]
+
+
+def pack_models(folder: Place, names: Iterable[str], *, progress: Progress = SILENT) -> list[Path]:
+    """Save the weights of these timm models as model packs, for a computer without a network."""
+    from ..features.timm_models import published
+    from ..features.weights import save_pack
+
+    return [save_pack(each, Path(folder), progress) for each in list(map(published, names))]
 
 
 def _item_ids(items: Items, paths: list[Path]) -> list[int]:

@@ -59,7 +59,8 @@ class Review:
     @cached_property
     def is_finding(self) -> Bools:
         """Defects, confirmed or suspected, and whatever a person gave a severity."""
-        return np.asarray((self.severities > 0) | (self.concerns == Concern.DEFECT))
+        found = (self.severities > 0) | (self.concerns == Concern.DEFECT)
+        return np.asarray(found & ~self.judged.snapshot.is_lent)
 
     @cached_property
     def is_remarked(self) -> Bools:

@@ -184,7 +184,7 @@ def export(options: Namespace, progress: TerminalProgress) -> None:
                 options.project, options.out, progress=progress, **terms
             ).summary()
         case "pack":
-            done = api.export_pack(options.project, options.out, progress=progress)
+            done = api.export_pack(options.project, options.out, run=options.run, progress=progress)
         case "boxes":
             count = api.export_boxes(options.project, options.out, form=options.format)
             done = f"Wrote {counted(count, 'box')} to {options.out}."
@@ -233,6 +233,13 @@ def relink(options: Namespace, progress: TerminalProgress) -> None:
 def weights(options: Namespace, _: TerminalProgress) -> None:
     names = " and ".join(api.use_weights(options.folder))
     print(f"The weights of {names} are installed, and need no network from here on.")
+
+
+def pack_models(options: Namespace, progress: TerminalProgress) -> None:
+    paths = api.pack_models(options.folder, options.names, progress=progress)
+    progress.clear()
+    for each in paths:
+        print(f"Wrote {each} ({each.stat().st_size / 1e6:.0f} MB).")
 
 
 def _given(options: Namespace) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ..errors import GridlensError
+from ..logs import log_unexpected
 from .progress import TerminalProgress
 
 # The kind of run whose settings a command takes, and the one engine that it is for, if any.
@@ -42,7 +43,7 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
 
     def command(name: str, summary: str, project: bool = True) -> _Parser:
         parser = group.add_parser(name, help=summary, description=summary)
-        parser.set_defaults(command=name)
+        parser.set_defaults(command=name.replace("-", "_"))
         if project:
             parser.add_argument("project", type=Path, metavar="PROJECT")
         return parser
@@ -159,8 +160,11 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
 
     command("relink", "find moved photos by content").add_argument("folder", metavar="FOLDER")
 
-    parser = command("weights", "install weights from a folder, for offline use", project=False)
+    parser = command("weights", "install model packs or weights from a folder", project=False)
     parser.add_argument("folder", metavar="FOLDER")
+    parser = command("pack-models", "save timm models for an offline computer", project=False)
+    parser.add_argument("folder", metavar="FOLDER")
+    parser.add_argument("names", nargs="+", metavar="NAME")
     return top, dict(group.choices)
 
 
@@ -220,4 +224,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("error: interrupted. What was already saved is kept.", file=sys.stderr)
         return 130
+    except Exception as error:
+        print("error:", " ".join(log_unexpected(error).splitlines()), file=sys.stderr)
+        return 1
     return 0

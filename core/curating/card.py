@@ -65,7 +65,6 @@ def data_card(
         totals=division.counts.sum(axis=0)[1:].tolist(),
         groups=len({each.group for each in entries}),
         sizes=[f"{w} × {h}" for _, w, h in (sizes[0], sizes[len(sizes) // 2], sizes[-1])],
-        notes=list(division.notes()),
         classes=sorted(classes, key=lambda each: each["name"].casefold()),
         sources={"Folder": _top(Counter(e.source for e in entries)), "Camera": _top(cameras)},
         **terms,

@@ -99,7 +99,8 @@ def _outliers(snapshot: Snapshot, looks: Looks) -> Iterator[Finding]:
     rows = looks.distinct
     ratios: Floats = remoteness(looks.pool.codes[looks.rows[rows]], snapshot.labels[rows])
     for n in np.argsort(-ratios, kind="stable")[: np.count_nonzero(ratios)].tolist():
-        yield Finding(Kind.OUTLIER, (int(snapshot.items.ids[rows[n]]),), float(ratios[n]))
+        side = Side(_class_id(snapshot, rows[n]), "", ())
+        yield Finding(Kind.OUTLIER, (int(snapshot.items.ids[rows[n]]),), float(ratios[n]), (side,))
 
 
 def _typical(snapshot: Snapshot, looks: Looks, rows: Ints) -> tuple[int, ...]:

@@ -9,17 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import GridlensError, PhotoError, counted
+from ..evaluation.confusion import group_counts
 from ..exchange.tables import save_table
-from ..exchange.targets import safe_name, unused
+from ..exchange.targets import Names, safe_name
 from ..folders import check_new_folder, new_folder
 from ..imaging.cleaning import clean_files
 from ..imaging.item import Item
 from ..imaging.photo import Photo
 from ..jobs.progress import Progress, map_ahead
 from ..labelling import CLASS_LIST, DATA_CARD, MANIFEST
-from ..project.curation import Curation
+from ..project.curation import Curation, put_splits
 from ..project.relink import missing_items
-from ..project.snapshot import SEVERITIES, Split
+from ..project.snapshot import SEVERITIES, Split, SplitRule
 from ..project.store import Project
 from .card import Entry, data_card
 from .splitting import PARTS, Division, current_split
@@ -40,6 +41,13 @@ class DataSet:
     version: str
     counts: dict[str, int]
     notes: list[str]
+    rule: SplitRule
+    new_splits: dict[int, int]
+
+    def keep_split(self, project: Project) -> None:
+        """So that the next version never trains on what this one tests on."""
+        with project.edit("Keep the export's split") as db:
+            put_splits(db, self.rule, self.new_splits)
 
     def summary(self) -> str:
         parts = ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
@@ -58,32 +66,44 @@ def export_dataset(path: Path, out: Path, terms: Terms, progress: Progress) -> D
                 next(iter(gone.values())), "is missing or changed", len({*gone.values()})
             )
         division = current_split(project, curation, progress)
-        folders = class_folders(division)
+        folders, notes = class_folders(division), [*division.notes(), *_doubts(curation)]
         with new_folder(out) as root:
             entries = list(_write_pictures(division, folders, root, terms, progress))
             entries.sort(key=lambda each: each.path)
             facts = [(each.path, each.label, each.sha256) for each in entries]
             version = hashlib.sha256(ascii(facts).encode()).hexdigest()[:12]
-            card = data_card(project, division, entries, version, terms._asdict(), progress)
+            card = data_card(
+                project, division, entries, version, terms._asdict() | {"notes": notes}, progress
+            )
             (root / DATA_CARD).write_bytes(card)
             save_table(_class_table(division, folders), root / CLASS_LIST)
             # Last, so that what a killed export leaves behind is plainly not a set.
             save_table([Entry._fields[:-1], *(each[:-1] for each in entries)], root / MANIFEST)
-    totals, notes = division.counts.sum(axis=0).tolist(), list(division.notes())
-    if disputed := len({each.item_id for each in curation.claims}):
-        notes.append(f"The label of {counted(disputed, 'item')} is still in conflict.")
-    return DataSet(
-        out, version, {division.rule.names[p]: totals[p] for p in PARTS if totals[p]}, notes
+    totals = division.counts.sum(axis=0).tolist()
+    counts = {division.rule.names[each]: totals[each] for each in PARTS if totals[each]}
+    stored = zip(
+        division.by_id.items(), curation.splits[snapshot.example_rows].tolist(), strict=True
     )
+    new = {item_id: split for (item_id, split), before in stored if split != before}
+    return DataSet(out, version, counts, notes, division.rule, new)
+
+
+def _doubts(curation: Curation) -> Iterator[str]:
+    snapshot, rows = curation.snapshot, curation.snapshot.example_rows
+    if disputed := len({each.item_id for each in curation.claims}):
+        yield f"Label conflicts that are still open: {disputed:,}."
+    files = np.unique(snapshot.items.hash_numbers[rows], return_inverse=True)[1]
+    if twice := int((group_counts(files, snapshot.labels[rows]) > 1).sum()):
+        yield f"{counted(twice, 'file')} {'is' if twice == 1 else 'are'} in more than one class."
 
 
 def class_folders(division: Division) -> list[str]:
     """`ImageFolder` numbers the folders that it finds. So that a class has one number in every
     part, those that some parts lack must sort last, by a number in front if need be.
     """
-    taken = set[str]()
+    taken = Names()
     wanted = (Path(safe_name(name)) for name in division.snapshot.class_names)
-    names = [unused(each, taken, whole=True).name for each in wanted]
+    names = [taken.unused(each, whole=True).name for each in wanted]
     reach = np.count_nonzero(division.counts[:, 1:], axis=1)
     plain = sorted(np.flatnonzero(reach).tolist(), key=names.__getitem__)
     if division.rule.by == "item" and (order := sorted(plain, key=lambda c: -reach[c])) != plain:
@@ -95,7 +115,7 @@ def class_folders(division: Division) -> list[str]:
 def _write_pictures(
     division: Division, folders: list[str], root: Path, terms: Terms, progress: Progress
 ) -> Iterator[Entry]:
-    snapshot, taken, names = division.snapshot, set[str](), division.rule.names
+    snapshot, taken, names = division.snapshot, Names(), division.rule.names
     planned: dict[Photo, list[tuple[Item, Entry]]] = {}
     columns = snapshot.example_rows, division.splits, division.groups
     for row, split, group in zip(*(each.tolist() for each in columns), strict=True):
@@ -103,7 +123,7 @@ def _write_pictures(
             item, label = snapshot.items[row], snapshot.labels[row]
             place = f" at {item.box.left} {item.box.top}" if item.box else ""
             stem = safe_name(_printable(Path(item.photo.name).stem)) + place
-            path = unused(Path(names[split], folders[label], stem), taken, whole=True).as_posix()
+            path = taken.unused(Path(names[split], folders[label], stem), whole=True).as_posix()
             name, size = snapshot.classes[label].name, item.extent.corner_and_size[2:]
             source = _source(snapshot.items.short_paths[row], name)
             entry = Entry(path, name, names[split], "", *size, group, source, row)

@@ -139,7 +139,7 @@ class Findings:
                 item = self.item(finding.ids[0])
                 return f"Only {item.extent.width} × {item.extent.height} pixels"
         what = "sharp" if finding.kind == Kind.BLURRED else "bright"
-        return f"{1 - finding.score:.0%} as {what} as is usual"
+        return f"{finding.score:.0%} less {what} than usual"
 
     @property
     def count(self) -> int:
@@ -154,13 +154,13 @@ class Findings:
         if ids[0] not in self._class_ids:
             return None
         own = self._class_ids[ids[0]]
-        if not finding.sides:
-            return finding._replace(sides=(Side(own, "", self._typical(own, ids[0])),))
-        known = self.snapshot.class_by_id
-        stands = own == finding.sides[0].class_id and all(
-            each.class_id in known for each in finding.sides[1:]
+        is_same = not finding.sides or own == finding.sides[0].class_id
+        if not finding.sides[1:]:
+            side = Side(own, "", self._typical(own, ids[0]))
+            return finding._replace(sides=(side,)) if is_same else None
+        return (
+            finding if is_same and finding.sides[1].class_id in self.snapshot.class_by_id else None
         )
-        return finding if stands else None
 
     def _conflict(self, item_id: int, claims: list[Claim]) -> Finding:
         said = [(self._class_ids[item_id], ""), *((each.class_id, each.source) for each in claims)]
@@ -178,7 +178,12 @@ class Findings:
         noted = self.snapshot.remarks.get(item_id, Remark()) != Remark()
         work = self.region_counts.get(item_id, 0), noted
         sizes = photo.width * photo.height, photo.bytes
-        return item_id in self.evidence.missing, *(-each for each in (*work, *sizes)), item_id
+        return (
+            item_id in self.evidence.missing,
+            *(-each for each in (*work, *sizes)),
+            len(photo.name),
+            item_id,
+        )
 
     @cached_property
     def _claimed(self) -> set[int]:

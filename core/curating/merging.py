@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import GridlensError, counted, tallies
-from ..exchange.label_tables import ClassRow
+from ..exchange.class_lists import ClassRow
 from ..imaging.item import Box, Item
 from ..imaging.scan import Skipped
 from ..labelling import TableReport, describe_classes, put_labels
@@ -41,6 +41,8 @@ def merge_project(project: Project, path: Path) -> Merged:
     if path.exists() and path.samefile(project.path):
         raise GridlensError("A project cannot be merged into itself.")
     with Project(path, edit=False) as other:
+        if not path.stat().st_size:
+            raise GridlensError(f"{path} is empty, and no project. Ask for another copy.")
         if (verdict := other.query("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise GridlensError(
                 f"{path} is damaged ({' '.join(verdict.split())}). Ask for another copy."
@@ -54,6 +56,10 @@ def merge_project(project: Project, path: Path) -> Merged:
             for item_id, remark in theirs.snapshot.remarks.items():
                 if item_id in ids:
                     _remark(project, db, ids[item_id], remark, report)
+            curation.put_kin(db, {ids[i]: kin for i, kin in curation.stored_kin(other).items()})
+            lent = (ids[each] for each in theirs.snapshot.lent_ids)
+            new = (each for each in lent if each > ours.snapshot.stored.newest_id)
+            db.executemany("UPDATE items SET lent = 1 WHERE id = ?", zip(new))
             curation.put_dismissals(db, sorted(theirs.dismissed))
             if theirs.splits.any() and not ours.splits.any():
                 pairs = zip(theirs.snapshot.items.ids.tolist(), theirs.splits.tolist(), strict=True)

@@ -14,16 +14,17 @@ from ..chosen import Chosen
 from ..classifying import analyse_project, current_model, reduced_copies, with_two_classes
 from ..engines.contract import Model
 from ..errors import GridlensError, counted
-from ..exchange.label_tables import ClassRow
-from ..exchange.targets import check_target, safe_name, unused
+from ..exchange.class_lists import ClassRow
+from ..exchange.targets import Names, check_target, safe_name
 from ..folders import new_folder, numbered_names, replacing
 from ..imaging.decode import FULL_SIZE, content_hash, decode, preview
 from ..imaging.photo import Photo, file_stamp
 from ..jobs.progress import Progress
 from ..labelling import describe_classes
 from ..project import edits, runs
+from ..project.history import Step
 from ..project.snapshot import SEVERITIES, UNLABELLED, Class, Snapshot
-from ..project.store import Project
+from ..project.store import Project, put_active
 from ..training import packed, running
 from ..training.contract import Outcome
 from .looks import looks_of
@@ -56,13 +57,16 @@ class Pack:
         return f"{counted(len(self.classes), 'class')}, {examples} and the model"
 
 
-def export_pack(path: Path, out: Path, progress: Progress) -> str:
-    """Its model is the active one. Returns what was done, in words."""
+def export_pack(path: Path, out: Path, progress: Progress, run_id: int | None = None) -> str:
+    """Without `run_id`, its model is the active one. Returns what was done, in words."""
     check_target(out, SUFFIX)
     if out.suffix.lower() != SUFFIX:
         raise GridlensError(f"The name of a class pack ends in {SUFFIX}.")
     with Project(path, edit=False) as project:
-        snapshot, chosen = with_two_classes(project.snapshot()), running.chosen_model(project)
+        snapshot, chosen = (
+            with_two_classes(project.snapshot()),
+            running.chosen_model(project, run_id),
+        )
         running.tell_if_stale(project, chosen, progress)
         model, examples = (
             _model(project, snapshot, chosen, progress),
@@ -169,12 +173,13 @@ def install_pack(project: Project, pack: Pack) -> str:
     folder = next(each for each in numbered_names(wanted) if not each.exists())
     photos = _unpack(pack, folder, set(before.frames.hashes))
     try:
-        with project.edit(f"Take in {pack.path.name}") as db:
+        with project.edit(step := Step(f"Take in {pack.path.name}")) as db:
             describe_classes(project, db, pack.classes)
             ids = [edits.class_id_for(project, db, each.name) for each in pack.classes]
             item_ids = edits.insert_photos(db, [photo for photo, _, _ in photos])
             names = (name for _, name, _ in photos)
             edits.set_labels(project, db, dict(zip(item_ids, names, strict=True)))
+            db.executemany("UPDATE items SET lent = 1 WHERE id = ?", zip(item_ids))
             copies = ((photo.hash, copy) for photo, _, copy in photos)
             db.executemany("INSERT OR IGNORE INTO copies VALUES (?, ?)", copies)
     except GridlensError:
@@ -193,15 +198,16 @@ def install_pack(project: Project, pack: Pack) -> str:
     version = after.data_version if np.isin(after.example_rows, rows).all() else "-"
     report = {"data_version": version, "fixed_head": True}
     run = running.record_outcome(project, packed.PACK, {}, pack.path, Outcome(report, model))
-    running.activate(project, run.id)
+    with project.edit(step) as db:  # so that Undo also puts the earlier model back
+        put_active(db, chosen.engine.name, run.id)
     return f"Took in {pack.summary()}, which now makes the predictions."
 
 
 def _unpack(pack: Pack, folder: Path, known: set[str]) -> list[tuple[Photo, str, bytes]]:
     """Each example that the project lacks, with its class and its reduced copy."""
-    files, taken = dict[Path, tuple[str, bytes]](), set[str]()
+    files, taken = dict[Path, tuple[str, bytes]](), Names()
     for each, jpegs in zip(pack.classes, pack.examples, strict=True):
-        name = unused(Path(safe_name(each.name)), taken, whole=True)
+        name = taken.unused(Path(safe_name(each.name)), whole=True)
         new = (jpeg for jpeg in jpegs if content_hash(jpeg) not in known)
         files |= {name / f"example {n}.jpg": (each.name, jpeg) for n, jpeg in enumerate(new, 1)}
     if files:

@@ -64,15 +64,17 @@ def split_counts(snapshot: Snapshot, splits: Ints) -> Ints:
 def split_state(counts: Ints, rule: SplitRule) -> str:
     """Of the stored split."""
     if not counts[:, 1:].any():
-        return "Not split yet. Until it is, each export makes its own 70 / 15 / 15 split."
+        return "Not split yet. The first export would split it 70 / 15 / 15."
+    if rule.by == "class" and (np.count_nonzero(counts[:, 1:], axis=1) > 1).any():
+        return "Labels have changed since. An export moves those items to their class's part."
     newer = int(counts[:, Split.NONE].sum())
     return _totals(counts, rule) + f" An export deals in the other {newer:,}." * bool(newer)
 
 
 def _totals(counts: Ints, rule: SplitRule) -> str:
-    totals = counts.sum(axis=0)
+    totals = np.count_nonzero(counts, axis=0) if rule.by == "class" else counts.sum(axis=0)
     parts = ", ".join(f"{totals[each]:,} {rule.names[each]}" for each in PARTS if totals[each])
-    return f"Split by {rule.by}: {parts}."
+    return f"Split by {rule.by}: {parts}{' classes' * (rule.by == 'class')}."
 
 
 def check_rule(rule: SplitRule) -> None:
@@ -90,9 +92,12 @@ def split_afresh(project: Project, rule: SplitRule, progress: Progress) -> Divis
     division = _divide(project, snapshot, rule, np.zeros_like(snapshot.example_rows), progress)
     totals = division.counts.sum(axis=0)
     if empty := [rule.names[each] for each in PARTS if _shares(rule)[each] and not totals[each]]:
+        advice = (
+            f"Try it without keeping each {rule.together} together." if rule.together else AS_ONE
+        )
         raise GridlensError(
             f"Nothing is left for {' or '.join(empty)}: there are too few "
-            + ("classes." if rule.by == "class" else f"different examples. {AS_ONE}")
+            + ("classes." if rule.by == "class" else f"different examples. {advice}")
         )
     return division
 

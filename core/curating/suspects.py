@@ -8,8 +8,8 @@ from ..arrays import Floats, Ints, rows_by
 from ..engines.calibration import softmax
 from ..engines.ridge_head import PENALTY
 
-SUSPECT_FROM = 0.03  # the chance that a label is wrong
-_USUAL_ERRORS = 0.03
+SUSPECT_FROM = 0.015  # the chance that a label is wrong
+_USUAL_ERRORS, _MEANS_SHARE = 0.03, 0.5
 _LEAST_EXAMPLES = 4  # with fewer, one that is left out says little against its class
 _OUTLYING_DEVIATIONS, _OUTLYING_RATIO = 3.5, 1.4
 _NEIGHBOURS, _REFERENCES, _LEAST_COMPANY = 5, 1000, 10
@@ -24,7 +24,10 @@ class Doubts(NamedTuple):
 
 
 def doubt_labels(directions: Floats, labels: Ints) -> Doubts:
-    """Ridge regression predicts each example from all the others, in closed form."""
+    """Each example is predicted from all the others, in closed form.
+
+    Ridge regression tells close classes apart, and the class means know which classes are close.
+    """
     counts = np.bincount(labels)
     weights = np.sqrt(np.median(counts) / counts).astype(np.float32)[labels]
     square = PENALTY * np.eye(directions.shape[1], dtype=np.float32)
@@ -32,13 +35,18 @@ def doubt_labels(directions: Floats, labels: Ints) -> Doubts:
     for part in parts:
         square += (directions[part].T * weights[part]) @ directions[part]
     inverse = np.linalg.inv(square)
-    solved = inverse @ np.stack([weights[r] @ directions[r] for r in rows_by(labels)], axis=1)
+    sums = np.stack([directions[each].sum(axis=0) for each in rows_by(labels)], axis=1)
+    solved = inverse @ sums * np.sqrt(np.median(counts) / counts).astype(np.float32)
 
-    def left_out(rows: Ints | slice) -> Floats:
-        some, own = directions[rows], labels[rows]
+    def left_out(rows: Ints | slice) -> tuple[Floats, Floats]:
+        some, own = directions[rows], (np.arange(len(labels[rows])), labels[rows])
         leverage, votes = np.vecdot(some @ inverse, some) * weights[rows], some @ solved
-        votes[np.arange(len(own)), own] -= leverage
-        return np.asarray(votes / (1 - leverage[:, None]), np.float32)
+        votes[own] -= leverage
+        products = some @ sums
+        squared = np.tile(np.square(sums).sum(axis=0), (len(some), 1))
+        squared[own] += 1 - 2 * products[own]
+        products[own] -= 1
+        return votes / (1 - leverage[:, None]), products / np.sqrt(squared.clip(1e-3))
 
     def likelihoods(votes: Floats, own: Ints) -> tuple[Floats, Floats]:
         """Of each label, if it is right and if it is a slip."""
@@ -46,14 +54,17 @@ def doubt_labels(directions: Floats, labels: Ints) -> Doubts:
         return (1 - _USUAL_ERRORS) * chance, _USUAL_ERRORS * (1 - chance) / (len(counts) - 1)
 
     some = np.arange(0, len(labels), len(labels) * len(counts) // _CALIBRATED + 1)
-    tested = left_out(some)
+    by_ridge, by_means = left_out(some)
+    share = _MEANS_SHARE * by_ridge.std() / (by_means.std() + 1e-6)
+    tested = by_ridge + share * by_means
     sharpness = max(
         np.geomspace(1, 40, 16).tolist(),
         key=lambda each: np.log(np.add(*likelihoods(tested * each, labels[some]))).sum(),
     )
     doubts = Doubts(np.empty(len(labels), np.float32), np.empty(len(labels), np.int64))
     for part in parts:
-        votes = left_out(part)
+        by_ridge, by_means = left_out(part)
+        votes = by_ridge + share * by_means
         right, wrong = likelihoods(votes * sharpness, labels[part])
         doubts.rivals[part] = votes.argmax(axis=1)
         doubts.chances[part] = wrong / (right + wrong)

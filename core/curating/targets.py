@@ -14,6 +14,7 @@ class Standing(NamedTuple):
     name: str
     description: str
     colour: str
+    hotkey: str
     examples: int
     target: int
     share: float
@@ -24,7 +25,14 @@ def standings(snapshot: Snapshot, emptiest_first: bool) -> list[Standing]:
     counts, targets = snapshot.counts.tolist(), snapshot.targets.tolist()
     classes = [
         Standing(
-            each.id, each.name, each.description, each.colour, count, target, min(count / target, 1)
+            each.id,
+            each.name,
+            each.description,
+            each.colour,
+            each.hotkey,
+            count,
+            target,
+            min(count / target, 1),
         )
         for each, count, target in zip(snapshot.classes, counts, targets, strict=True)
     ]
@@ -37,5 +45,6 @@ def standings(snapshot: Snapshot, emptiest_first: bool) -> list[Standing]:
         words = "Every class has reached its target." if classes else "There are no classes yet."
     if unlabelled := len(snapshot.items) - len(snapshot.example_rows):
         words += f" {unlabelled:,} unlabelled."
-    share = 1 - int(lacking.sum()) / sum(targets) if classes else 0
-    return [Standing(None, "Whole set", words, "", sum(counts), sum(targets), share), *classes]
+    reached = sum(targets) - int(lacking.sum())
+    share = reached / max(sum(targets), 1)
+    return [Standing(None, "Whole set", words, "", "", reached, sum(targets), share), *classes]

@@ -10,7 +10,7 @@ from ..folders import new_folder, save_bytes
 from ..imaging.item import Box
 from ..imaging.photo import Photo
 from .annotations import NO_CLASS
-from .targets import check_target, unused
+from .targets import Names, check_target
 
 FORMATS = {"coco": "COCO", "voc": "Pascal VOC", "yolo": "YOLO"}
 
@@ -32,11 +32,12 @@ def write_boxes(frames: Sequence[Boxed], classes: list[str], form: str, out: Pat
         save_bytes(json.dumps(_coco(frames, names), indent=1).encode(), out)
         return
     with new_folder(out) as folder:
-        taken = {str(folder / "classes.txt").casefold()}
+        taken = Names()
+        taken.unused(folder / "classes.txt")
         for frame in frames:
             relative = PurePath(frame.path)
             relative = relative.relative_to(relative.anchor)  # photos on two drives share no folder
-            file = unused(folder / relative.with_suffix(".xml" if form == "voc" else ".txt"), taken)
+            file = taken.unused(folder / relative.with_suffix(".xml" if form == "voc" else ".txt"))
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(_voc(frame) if form == "voc" else _yolo(frame, names))
         if form == "yolo":

@@ -15,6 +15,7 @@ from ..imaging.scan import PHOTO_SUFFIXES
 from .annotations import Entry
 
 _SLACK = 0.01  # of a side. Tools let a box run a little over the edge
+_ENDING = 5  # parts of a path
 _STAND_INS = ("labels", "annotations", "images", "jpegimages")
 _ADDED_BY_TOOLS = re.compile(r"^[0-9a-f]{8}-|_[a-z]{3,4}\.rf\.\w+$")  # Label Studio, Roboflow
 
@@ -48,7 +49,8 @@ class Matcher:
         self._by_stem: defaultdict[str, list[int]] = defaultdict(list)
         for row, parts in enumerate(self._parts):
             self._by_stem[_stem(parts[-1])].append(row)
-            self._by_ending[parts[-2:]].append(row)
+            for length in range(2, min(len(parts), _ENDING) + 1) if tables else ():
+                self._by_ending[parts[-length:]].append(row)
         self._rows: dict[tuple[Path, str], int | str] = {}
         claims: defaultdict[tuple[int, str], dict[tuple[Path, str], _Claim]] = defaultdict(dict)
         for source, photo in dict.fromkeys(wanted):
@@ -57,13 +59,22 @@ class Matcher:
                 self._rows[source, photo] = claim
             else:
                 claims[claim.row, source.suffix.lower()][source, photo] = claim
+        by_folder = any(each.fit[1] for rivals in claims.values() for each in rivals.values())
         for (row, _), rivals in claims.items():  # names repeat, and one of them may be missing
             best = max(each.fit for each in rivals.values())
             winners = {each.path for each in rivals.values() if each.fit == best}
             problem = f"several annotated photos would be the one {paths[row]}"
             for key, each in rivals.items():
                 lost = f"no photo “{key[1] or key[0].stem}” was added from its folder"
-                self._rows[key] = lost if each.fit < best else problem if len(winners) > 1 else row
+                outcome = lost if each.fit < best else problem if len(winners) > 1 else row
+                if (
+                    tables
+                    and self._parts[row][:-1][::-1][: len(each.path) - 1] == each.path[-2::-1]
+                ):
+                    outcome = row  # a shorter way to say the same
+                elif tables and not any(each.fit[:2]) and (by_folder or _exists(*key)):
+                    outcome = lost
+                self._rows[key] = outcome
 
     def row(self, source: Path, photo: str) -> int:
         if isinstance(row := self._rows[source, photo], str):
@@ -81,7 +92,10 @@ class Matcher:
         if not rows:
             return f"no photo named “{photo or source.stem}” was added"
         rows = (
-            (whole and self._by_ending.get(wanted[-2:]))  # a name may repeat in every class
+            # A name may repeat in every folder.
+            next(
+                filter(None, (self._by_ending.get(wanted[-n:]) for n in range(_ENDING, 1, -1))), []
+            )
             or [row for row in rows if self._parts[row][-1] == wanted[-1]]
             or rows
         )
@@ -99,6 +113,10 @@ class Matcher:
         padded = (stem.zfill(n) for n in range(2, 13) if stem.isdecimal())  # Excel drops zeros
         names = chain([stem, _ADDED_BY_TOOLS.sub("", stem)], padded)
         return next(filter(None, map(self._by_stem.get, names)), [])
+
+
+def _exists(source: Path, photo: str) -> bool:
+    return os.path.exists(source.parent / photo.replace("\\", "/"))  # noqa: PTH110
 
 
 def _parts(path: str) -> tuple[str, ...]:

@@ -18,10 +18,14 @@ _SNIFFED = 200_000
 
 
 class Sheet(NamedTuple):
-    """`rows` are those that hold anything, by their number in the file. All are equally long."""
+    """`rows` are those that hold anything, by their number in the file. All are padded alike.
+
+    `lengths` are those before padding.
+    """
 
     name: str
     rows: dict[int, list[str]]
+    lengths: dict[int, int]
 
 
 def read_sheets(path: Path) -> list[Sheet]:
@@ -113,10 +117,9 @@ def _sheet(name: str, rows: dict[int, list[Any]]) -> Sheet:
     width = max(map(len, texts.values()), default=0)
     if width * len(texts) > MAX_BYTES:
         raise GridlensError("That table has too many rows and columns. Is it the right file?")
-    return Sheet(
-        name,
-        {n: c + [""] * (width - len(c)) for n, c in texts.items() if re.search(r"\w", "".join(c))},
-    )
+    texts = {number: cells for number, cells in texts.items() if re.search(r"\w", "".join(cells))}
+    padded = {number: cells + [""] * (width - len(cells)) for number, cells in texts.items()}
+    return Sheet(name, padded, {number: len(cells) for number, cells in texts.items()})
 
 
 def _text(value: object) -> str:

@@ -1,12 +1,11 @@
 """Where exports go: never over what a user cannot get back, nor where a name would lead."""
 
-import itertools
 import os
 import re
+from collections import Counter
 from pathlib import Path
 
 from ..errors import GridlensError, writing
-from ..folders import numbered_names
 from ..imaging.scan import PHOTO_SUFFIXES
 from ..project.store import SUFFIX
 
@@ -32,10 +31,19 @@ def safe_name(text: str) -> str:
     return re.sub(r"^\.|^$", "_", sanitize_filename(text, replacement_text="_", max_len=180))
 
 
-def unused(wanted: Path, taken: set[str], *, whole: bool = False) -> Path:
-    """Numbered if it is among `taken`, which it joins. A folder's name is `whole`: no suffix."""
-    folders = (wanted.with_name(f"{wanted.name} {number}") for number in itertools.count(2))
-    names = itertools.chain([wanted], folders) if whole else numbered_names(wanted)
-    path = next(each for each in names if str(each).casefold() not in taken)
-    taken.add(str(path).casefold())
-    return path
+class Names:
+    """Hands out paths that differ even where letter case does not count."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+        self._numbers = Counter[str]()
+
+    def unused(self, wanted: Path, *, whole: bool = False) -> Path:
+        """Numbered if it is taken. A folder's name is `whole`: it has no suffix."""
+        stem, suffix = (wanted.name, "") if whole else (wanted.stem, wanted.suffix)
+        path, name = wanted, str(wanted).casefold()
+        while str(path).casefold() in self._taken:
+            self._numbers[name] += 1
+            path = wanted.with_name(f"{stem} {self._numbers[name] + 1}{suffix}")
+        self._taken.add(str(path).casefold())
+        return path

@@ -4,28 +4,57 @@ import os
 import platform
 import shutil
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
+
+from gridlens import resources
 
 from ..errors import GpuUnusable, GridlensError
 from ..jobs.progress import SILENT, Progress
 from .backbones import AnyBackbone, Backbone, Composite, OnnxBackbone
-from .runtime import Runtime
+from .runtime import Device, Runtime
 
 Result = TypeVar("Result")
 
 _loaded: dict[AnyBackbone, Runtime] = {}
 
 
-def gpu_vendor() -> str | None:
+class Choice(NamedTuple):
+    """`vendor` is that of the GPU to try, if any."""
+
+    vendor: str | None
+    reason: str
+
+
+def choose_device() -> Choice:
     """Asks the system rather than torch, whose import would add seconds to every CPU run."""
     wanted = os.environ.get("GRIDLENS_DEVICE", "auto").lower()
     if wanted not in ("auto", "cpu"):
         raise GridlensError(f"GRIDLENS_DEVICE is “{wanted}”. Set it to auto or cpu.")
     if wanted == "cpu":
-        return None
+        return Choice(None, "GRIDLENS_DEVICE is set to cpu.")
     if (platform.system(), platform.machine()) == ("Darwin", "arm64"):
-        return "apple"
-    return "nvidia" if shutil.which("nvidia-smi") else None
+        return Choice("apple", "This Mac has a GPU, which is used if it gives the CPU's results.")
+    if not shutil.which("nvidia-smi"):
+        return Choice(None, "No NVIDIA card with its driver was found.")
+    if resources.edition() == "cpu":
+        return Choice(None, "This is the CPU edition. The CUDA edition would use the NVIDIA card.")
+    return Choice(
+        "nvidia", "An NVIDIA card was found, which is used if it gives the CPU's results."
+    )
+
+
+def gpu_vendor() -> str | None:
+    return choose_device().vendor
+
+
+def explain_device(device: Device | None) -> tuple[str, str]:
+    """Its name, and why it was chosen. `device` is the one in use, once a photo has been read."""
+    vendor, reason = choose_device()
+    if device is None:
+        return "Not started yet" if vendor else "CPU", reason
+    if vendor and device.name == "CPU":
+        reason = device.fallback or "A student is too small to gain from the GPU."
+    return f"{device.name}, computing in {device.precision}", reason
 
 
 def runtime_for(backbone: AnyBackbone, progress: Progress = SILENT) -> Runtime:

@@ -85,7 +85,7 @@ class _Vgg(nn.Module):
 
 def describe(name: str, layered: bool, progress: Progress) -> Network:
     """Gets the weights, and runs the model once to learn its layers."""
-    source = _published(name)
+    source = published(name)
     weights = load_weights(source, progress)
     progress.update(f"Opening {source.title}")
     try:
@@ -105,7 +105,7 @@ def describe(name: str, layered: bool, progress: Progress) -> Network:
     return Network(replace(source, fingerprint=fingerprint(weights)), tuple(layers), layered)
 
 
-def _published(name: str) -> Pretrained:
+def published(name: str) -> Pretrained:
     wanted = weights_named(name).timm_name
     try:
         facts: Any = timm.get_pretrained_cfg(wanted, allow_unregistered=False)

@@ -3,15 +3,18 @@
 import logging
 import re
 from collections.abc import Iterable
-from dataclasses import astuple
+from contextlib import suppress
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from blake3 import blake3
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save, save_file
 from tqdm import tqdm
+
+from gridlens import resources
 
 from ..arrays import Floats
 from ..errors import Cancelled, GridlensError, WeightsError, writing
@@ -19,7 +22,7 @@ from ..folders import data_folder, replacing
 from ..jobs.progress import SILENT, Progress
 from .backbones import EFFICIENTNET_B5, PRETRAINED, Pretrained
 
-FILE_NAME = "model.safetensors"
+FILE_NAME, PACK_SUFFIX = "model.safetensors", ".gridmodel"
 MAX_MEGABYTES = 1000
 _TIMM_NAME = re.compile(r"[a-z]\w+\.[\w-]+", re.ASCII)
 
@@ -39,9 +42,10 @@ def downloads(wanted: Iterable[Pretrained]) -> str:
 
 
 def load_weights(backbone: Pretrained, progress: Progress = SILENT) -> dict[str, Floats]:
-    """From a picked folder's copy, else from the Hugging Face cache, else by download."""
-    if tensors := _read(_installed(backbone), backbone):
-        return tensors
+    """From an installed copy, else from the Hugging Face cache, else by download."""
+    for path in _copies(backbone):
+        if tensors := _read(path, backbone):
+            return tensors
     cached = _cached(backbone)
     if cached and (tensors := _read(cached, backbone)):
         return tensors
@@ -55,18 +59,21 @@ def load_weights(backbone: Pretrained, progress: Progress = SILENT) -> dict[str,
 
 def is_on_disk(backbone: Pretrained) -> bool:
     return bool(_TIMM_NAME.fullmatch(backbone.timm_name)) and (
-        _installed(backbone).exists() or _cached(backbone) is not None
+        any(each.exists() for each in _copies(backbone)) or _cached(backbone) is not None
     )
 
 
 def install_weights(source: Path) -> list[Pretrained]:
     """Copy weights from a file or folder, so that the USB stick can be pulled.
 
-    Known weights are found by content, and others by a folder that has their timm name.
+    A model pack says what it is. Other known weights are found by content, and the rest by a
+    folder that has their timm name.
     """
+    files = [source] if source.is_file() else sorted(source.rglob("[!.]*"))
+    packs = {each: _packed_in(each) for each in files if each.suffix.lower() == PACK_SUFFIX}
     found = []
-    for path in [source] if source.is_file() else sorted(source.rglob("*.safetensors")):
-        for backbone in (*PRETRAINED, *_named_by(path.parent)):
+    for path in (e for e in files if e in packs or e == source or e.suffix == ".safetensors"):
+        for backbone in [packs[path]] if path in packs else (*PRETRAINED, *_named_by(path.parent)):
             if tensors := _read(path, backbone):
                 with replacing(_installed(backbone)) as scratch:
                     save_file(tensors, scratch)
@@ -74,10 +81,34 @@ def install_weights(source: Path) -> list[Pretrained]:
                 break
     if not found:
         raise WeightsError(
-            f"{source} holds no whole copy of weights that Gridlens uses. Put "
-            f"{_address(PRETRAINED[0])} there, or the file of another model, and try again."
+            f"{source} holds no whole copy of weights that Gridlens uses. Put a model pack there, "
+            "made by `gridlens-cli pack-models`, and try again."
         )
     return found
+
+
+def save_pack(backbone: Pretrained, folder: Path, progress: Progress = SILENT) -> Path:
+    """In half precision, but for the small arrays: a variance may be too small for that."""
+    tensors = load_weights(backbone, progress)
+    facts = {"timm_name": backbone.timm_name, "fingerprint": fingerprint(tensors)}
+    for name, array in tensors.items():
+        if array.ndim > 1 and array.dtype.kind == "f":
+            tensors[name] = array.astype(np.float16)
+    with replacing(path := folder / f"{backbone.timm_name}{PACK_SUFFIX}") as scratch:
+        scratch.write_bytes(save(tensors, facts))
+    return path
+
+
+def _packed_in(path: Path) -> Pretrained:
+    """Checks the whole pack."""
+    with suppress(OSError, SafetensorError, TypeError, KeyError):
+        opened: Any = safe_open(path, "np")
+        with opened:
+            name, digest = (opened.metadata()[each] for each in ("timm_name", "fingerprint"))
+        named = weights_named(name)
+        if _read(path, backbone := replace(named, fingerprint=named.fingerprint or digest)):
+            return backbone
+    raise WeightsError(f"{path} is damaged or cut short, so nothing was installed. Copy it again.")
 
 
 def _named_by(folder: Path) -> list[Pretrained]:
@@ -101,6 +132,12 @@ def _installed(backbone: Pretrained) -> Path:
     if not _TIMM_NAME.fullmatch(backbone.timm_name):  # it may come from someone else's project
         raise GridlensError(f"“{backbone.timm_name}” is not the name of a timm model.")
     return data_folder() / "weights" / f"{backbone.timm_name}.safetensors"
+
+
+def _copies(backbone: Pretrained) -> list[Path]:
+    """The user's, and that which an installer brings."""
+    own = _installed(backbone)
+    return [own, resources.FOLDER / "weights" / own.with_suffix(PACK_SUFFIX).name]
 
 
 def _cached(backbone: Pretrained) -> Path | None:
@@ -168,13 +205,9 @@ def _with_size(backbone: Pretrained) -> str:
     return f"{backbone.title} ({size}once)"
 
 
-def _address(backbone: Pretrained) -> str:
-    return f"{FILE_NAME} from huggingface.co/timm/{backbone.timm_name}"
-
-
 def _advice(backbone: Pretrained) -> str:
-    place = "" if backbone.fingerprint else f" in a folder named {backbone.timm_name},"
     return (
-        f"Connect to the internet and try again, or bring {_address(backbone)}{place} and choose "
-        "its folder in the window or with `gridlens-cli weights FOLDER`."
+        "Connect to the internet and try again. Or run `gridlens-cli pack-models FOLDER "
+        f"{backbone.timm_name}` on a connected computer, and choose that folder here, in the "
+        "window or with `gridlens-cli weights FOLDER`."
     )

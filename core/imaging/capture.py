@@ -110,7 +110,12 @@ def shot_keys(photos: Sequence[Photo]) -> list[object]:
     """Equal for the files of one DJI shot, and None for any other file."""
     keys: list[object] = [None] * len(photos)
     named = ((row, _DJI_NAME.fullmatch(each.name)) for row, each in enumerate(photos))
-    files = [(Path(photos[row].path).parent, m[2], _seconds(m[1]), row) for row, m in named if m]
+    files = [
+        # A name with the time in it holds across folders, as when thermal files are sorted out.
+        (Path() if match[1] else Path(photos[row].path).parent, match[2], _seconds(match[1]), row)
+        for row, match in named
+        if match
+    ]
     for before, file in pairwise([None, *sorted(files)]):
         assert file
         same = before and before[:2] == file[:2] and file[2] - before[2] <= _SHOT_SECONDS

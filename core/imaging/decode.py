@@ -21,7 +21,8 @@ PREVIEW_PIXELS = 320 * 240
 FULL_SIZE = 10**6  # a least side that no photo has to spare
 
 # Naming the formats keeps Pillow from handing a disguised file to an outside program.
-_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "PPM")
+_FORMATS: tuple[str, ...] = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "PPM")
+_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -135,9 +136,15 @@ def _open(data: bytes) -> Image.Image:
 
 def open_image(file: BinaryIO) -> Image.Image:
     """Reads the header only."""
-    if is_heif := file.read(8)[4:] == b"ftyp":
-        _register_heif()
-    image = Image.open(file, formats=("AVIF", "HEIF") if is_heif else _FORMATS)
+    formats, start = _FORMATS, file.read(12)
+    if start[4:8] == b"ftyp":
+        formats = ("AVIF", "HEIF") if _reads_heif() else ("AVIF",)
+        if start[8:] in _HEIC_BRANDS and not _reads_heif():
+            raise PhotoError(
+                "HEIC, which this edition cannot open. Export it as JPEG from your photo app, "
+                "or set the iPhone's Camera > Formats to Most Compatible"
+            )
+    image = Image.open(file, formats=formats)
     if math.prod(image.size) > MAX_PIXELS:
         limit = MAX_PIXELS // 10**6
         raise PhotoError(f"{image.width} × {image.height} is over the limit of {limit} MP")
@@ -145,10 +152,14 @@ def open_image(file: BinaryIO) -> Image.Image:
 
 
 @cache
-def _register_heif() -> None:
-    import pillow_heif
-
+def _reads_heif() -> bool:
+    """The installers leave that library out, since it comes with a GPL encoder."""
+    try:
+        import pillow_heif
+    except ImportError:
+        return False
     pillow_heif.register_heif_opener(thumbnails=False)
+    return True
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

@@ -7,11 +7,11 @@ from ..imaging.prints import SIDE, Prints
 from .candidates import PLACES, WINDOWS, Pairs
 
 _COMPARED = 0.8  # of each side of the copy
-_COARSE, _FINE = (14, 3), (32, 2)  # points a side, and steps
+_COARSE, _FINE = (20, 3), (36, 2)  # points a side, and steps
 _LEAST_COARSE_CORRELATION, _LEAST_SHARE = 0.93, 0.7
 # What saving again may change, in grey levels: in any picture, and more in one of few pixels.
 _NOISE, _NOISE_PIXELS = 0.7, 36
-_GRAIN_SHARE, _RELIT_GRAIN_SHARE, _CONTRAST_SHARE = 0.8, 0.55, 0.3
+_GRAIN_SHARE, _RELIT_GRAIN_SHARE, _CONTRAST_SHARE = 0.65, 0.5, 0.3
 
 
 def differences(prints: Prints, pairs: Pairs) -> Floats:

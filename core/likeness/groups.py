@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Ints, connected, first_alike
 from ..imaging.capture import shot_keys
 from ..jobs.progress import Progress
+from ..project.curation import stored_kin
 from ..project.snapshot import Snapshot
 from ..project.store import Project
 from .duplicates import find_duplicates
@@ -30,6 +31,8 @@ def find_groups(
     frames = frames.where(np.isin(frames.photo_ids, items.photo_ids[rows]))
     own = np.searchsorted(frames.photo_ids, items.photo_ids[rows])
     by_photo = [find_duplicates(project, frames, progress), first_alike(shot_keys(frames.photos))]
+    kin = stored_kin(project)
+    by_photo.append(first_alike(map(kin.get, frames.ids.tolist())))
     together = snapshot.split_rule.together if together is None else together
     if together == "folder":
         by_photo.append(first_alike(Path(each.path).parent for each in frames.photos))

@@ -43,8 +43,9 @@ class Curation:
 
 def open_claims(project: Project) -> list[Claim]:
     rows = project.query(
-        "SELECT item_id, claims.class_id, source FROM claims JOIN items ON items.id = item_id "
-        "WHERE NOT settled AND claims.class_id IS NOT items.class_id ORDER BY item_id, claims.id"
+        "SELECT item_id, claims.class_id, group_concat(source, ' and ') FROM claims "
+        "JOIN items ON items.id = item_id WHERE NOT settled AND claims.class_id IS NOT "
+        "items.class_id GROUP BY item_id, claims.class_id ORDER BY item_id, min(claims.id)"
     )
     return [Claim(*row) for row in rows]
 
@@ -72,20 +73,24 @@ def keep_firsts(project: Project, duplicates: Sequence[Sequence[int]]) -> None:
     """Of each list of photos, only the first stays. It takes over what it lacks from the others."""
     with project.edit(f"Remove {counted(sum(len(e) - 1 for e in duplicates), 'duplicate')}") as db:
         for kept, *others in duplicates:
-            if not project.query("SELECT 1 FROM items WHERE id = ?", kept):
+            query = "SELECT class_id, split, kin, severity, note, asset FROM items WHERE id = ?"
+            if not (own := project.query(query, kept)):
                 continue
-            for other in others:
-                query = "SELECT class_id, split, severity, note, asset FROM items WHERE id = ?"
-                for class_id, split, *remark in project.query(query, other):
-                    db.execute(
-                        "UPDATE items SET class_id = coalesce(class_id, ?), "
-                        "split = iif(split, split, ?) WHERE id = ?",
-                        (class_id, split, kept),
-                    )
-                    add_remark(db, kept, Remark(*remark))
+            rows = [row for other in others for row in project.query(query, other)]
+            for _, split, kin, *remark in rows:
                 db.execute(
-                    "UPDATE OR IGNORE claims SET item_id = ? WHERE item_id = ?", (kept, other)
+                    "UPDATE items SET split = iif(split, split, ?), kin = iif(kin = '', ?, kin) "
+                    "WHERE id = ?",
+                    (split, kin, kept),
                 )
+                add_remark(db, kept, Remark(*remark))
+            classes = [] if own[0][0] else [(kept, each) for each in {r[0] for r in rows} if each]
+            claim = "INSERT OR IGNORE INTO claims VALUES (NULL, ?, ?, 'a duplicate', 0)"
+            db.executemany(
+                claim if classes[1:] else "UPDATE items SET class_id = ?2 WHERE id = ?1", classes
+            )
+            moves = ((kept, other) for other in others)
+            db.executemany("UPDATE OR IGNORE claims SET item_id = ? WHERE item_id = ?", moves)
             edits.drop_items(db, others)
 
 
@@ -97,6 +102,14 @@ def add_remark(db: sqlite3.Connection, item_id: int, remark: Remark) -> None:
         "WHERE id = ?4",
         (*remark, item_id),
     )
+
+
+def stored_kin(project: Project) -> dict[int, str]:
+    return {row[0]: row[1] for row in project.query("SELECT id, kin FROM items WHERE kin != ''")}
+
+
+def put_kin(db: sqlite3.Connection, kin: Mapping[int, str]) -> None:
+    db.executemany("UPDATE items SET kin = ? WHERE id = ?", ((k, i) for i, k in kin.items()))
 
 
 def store_split(project: Project, rule: SplitRule, splits: Mapping[int, int]) -> None:

@@ -64,6 +64,11 @@ def class_named(classes: Iterable[Class], name: str) -> Class | None:
     return next((each for each in classes if each.name.casefold() == wanted), None)
 
 
+def free_name(classes: Sequence[Class], name: str) -> str:
+    numbered = (f"{name[: MAX_NAME_LENGTH - 5]} {n}" for n in range(2, len(classes) + 3))
+    return next(each for each in numbered if not class_named(classes, each))
+
+
 def create_class(project: Project, name: str) -> None:
     _refuse_taken(project, name)
     with project.edit(f"Create class “{clean_name(name)}”") as db:

@@ -83,6 +83,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "ALTER TABLE classes ADD description TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE classes ADD target INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE items ADD split INTEGER NOT NULL DEFAULT 0",
+        # Pictures cut from one photo, say, of which an imported set's manifest has told.
+        "ALTER TABLE items ADD kin TEXT NOT NULL DEFAULT ''",
+        # An example that came in a class pack, and was not inspected here.
+        "ALTER TABLE items ADD lent INTEGER NOT NULL DEFAULT 0",
+        "CREATE INDEX lent ON items (id) WHERE lent",
         # A settled claim stays, so that taking in the same source again does not reopen it.
         """CREATE TABLE claims (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -90,7 +95,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             class_id INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
             source TEXT NOT NULL,
             settled INTEGER NOT NULL DEFAULT 0,
-            UNIQUE (item_id, class_id))""",
+            UNIQUE (item_id, class_id, source))""",
         """CREATE TABLE dismissals (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             kind TEXT NOT NULL,

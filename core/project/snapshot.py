@@ -1,7 +1,7 @@
 """A project's contents at one moment. Nothing here changes, so any thread may hold one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -111,6 +111,7 @@ class Snapshot:
     remarks: Mapping[int, Remark] = field(default_factory=dict)
     split_rule: SplitRule = field(default_factory=SplitRule)
     class_splits: Mapping[int, int] = field(default_factory=dict)  # by id, in a split by class
+    lent_ids: tuple[int, ...] = ()
 
     @property
     def stored(self) -> Items:
@@ -124,6 +125,16 @@ class Snapshot:
     @cached_property
     def is_proposed(self) -> Bools:
         return np.isin(self.items.ids, self.stored.ids[self.regions.states == State.PROPOSED])
+
+    @cached_property
+    def is_lent(self) -> Bools:
+        """The examples that came in a class pack."""
+        return np.isin(self.items.ids, self.lent_ids)
+
+    def without_lent(self) -> "Snapshot":
+        own, stored = ~self.is_lent, ~np.isin(self.stored.ids, self.lent_ids)
+        regions = Regions(self.stored.where(stored), self.regions.states[stored])
+        return replace(self, items=self.items.where(own), labels=self.labels[own], regions=regions)
 
     @cached_property
     def too_wide(self) -> Bools:

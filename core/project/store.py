@@ -132,6 +132,7 @@ class Project:
                 "SELECT id, severity, note, asset FROM items "
                 "WHERE severity OR note != '' OR asset != ''"
             )
+            lent = tuple(row[0] for row in self.query("SELECT id FROM items WHERE lent"))
             rule = self.split_rule()
             by_class = {c: s for c, s in self.query(_CLASS_SPLITS)} if rule.by == "class" else {}  # noqa: C416
         item_ids, class_ids = np.array(pairs, np.int64).reshape(-1, 2).T
@@ -158,6 +159,7 @@ class Project:
             remarks,
             rule,
             by_class,
+            lent,
         )
 
     def item(self, item_id: int) -> Item:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import GridlensError, PhotoError, counted
-from ..exchange.targets import safe_name, unused
+from ..exchange.targets import Names, safe_name
 from ..fitting import Judged
 from ..folders import new_folder
 from ..imaging.decode import FULL_SIZE
@@ -29,21 +29,21 @@ class Copied(NamedTuple):
 
 def copy_by_class(judged: Judged, out: Path, confirmed_only: bool, progress: Progress) -> Copied:
     """A photo is copied byte for byte, and a region cut from it as a JPEG."""
-    snapshot, taken = judged.snapshot, set[str]()
+    snapshot, taken = judged.snapshot, Names()
     rows = np.flatnonzero((judged.status == Status.CONFIRMED) | (not confirmed_only)).tolist()
     if not rows:
         raise GridlensError("There is nothing to copy yet. Add and label photos first.")
     with new_folder(out) as root:
-        unknown = unused(root / UNKNOWN, taken)  # first, so that no class can take its name
+        unknown = taken.unused(root / UNKNOWN)  # first, so that no class can take its name
         folders = [
-            unused(root / safe_name(name), taken, whole=True) for name in snapshot.class_names
+            taken.unused(root / safe_name(name), whole=True) for name in snapshot.class_names
         ]
         targets: dict[Item, Path] = {}
         for row in rows:
             item, folder = snapshot.items[row], [*folders, unknown][judged.shown_class[row]]
             name = Path(item.photo.name)
             ending = f" at {item.box.left} {item.box.top}.jpg" if item.box else name.suffix
-            targets[item] = unused(folder / (safe_name(name.stem) + ending), taken)
+            targets[item] = taken.unused(folder / (safe_name(name.stem) + ending))
             folder.mkdir(exist_ok=True)
 
         def copy(items: list[Item]) -> Skipped | None:

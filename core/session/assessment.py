@@ -123,5 +123,5 @@ def _refitted(path: Path, run: Run, progress: Progress) -> Confusion:
 def _all_seen(run_id: int) -> GridlensError:
     return GridlensError(
         f"Run {run_id} makes the predictions, and the examples that trained it cannot score it. "
-        "Label some other photos, or see its held-out scores on the Train page."
+        "Label some other photos, or see any held-out scores on the Train page."
     )

@@ -220,7 +220,7 @@ class Board:
         sureness = np.where(self.status == Status.UNKNOWN, np.float32(0), self.confidence)
         match order:
             case Order.ADDED:
-                return []
+                return [self.snapshot.is_lent.astype(np.int64)] if self.snapshot.lent_ids else []
             case Order.NAME:
                 return [self.snapshot.items.name_ranks]
             case Order.CLASS:

@@ -42,7 +42,6 @@ class Curating:
 
     def take_pack(self, pack: packs.Pack) -> None:
         self._session.edit(lambda p: self._listener.on_notice(packs.install_pack(p, pack)))
-        self._session.after_edits(self._session.runs_changed)
 
     def read_findings(self, evidence: Evidence, then: Callable[[Findings], None]) -> None:
         def read() -> None:

@@ -31,6 +31,7 @@ class Drop:
     card: Path | None
     tables: Tables
     innermost: "Drop | None" = None  # with the deepest folders as classes, if those are others
+    prefers_innermost: bool = False
 
     @classmethod
     def of(cls, paths: Sequence[Path]) -> "Drop":
@@ -45,7 +46,10 @@ class Drop:
         drop = cls(paths, found, {}, card_holding(paths), tables)._counted(found)
         inner = drop._counted(found.by_innermost())
         differs = inner.classes and inner.classes != drop.classes
-        return replace(drop, innermost=inner) if differs else drop
+        # A few folders that each hold the same many are people's, and the many are the classes.
+        pairs = set(zip(found.photos.values(), inner.found.photos.values(), strict=True))
+        shared = len(inner.classes) > len(drop.classes) and len(pairs) > 1.5 * len(inner.classes)
+        return replace(drop, innermost=inner, prefers_innermost=shared) if differs else drop
 
     def _counted(self, found: Scan) -> "Drop":
         counts = Counter(found.photos.values())

@@ -47,8 +47,13 @@ class Exports:
             self._submit(task, lambda copied: self._listener.on_notice(copied.summary()))
 
     def dataset(self, out: Path, terms: Terms, on_done: Callable[[DataSet], None]) -> None:
+        def done(written: DataSet) -> None:
+            if written.new_splits and not self._session.read_only:
+                self._session.edit(written.keep_split)
+            on_done(written)
+
         if self.is_complete():
-            self._submit(partial(export_dataset, self._session.path, out, terms), on_done)
+            self._submit(partial(export_dataset, self._session.path, out, terms), done)
 
     def pack(self, out: Path, on_done: Callable[[str], None]) -> None:
         if self.is_complete():

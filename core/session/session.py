@@ -1,6 +1,5 @@
 """One open project. No method blocks: results come back through the listener."""
 
-import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +21,7 @@ from ..features.pipeline import FeatureStore
 from ..features.runtime import Device
 from ..importing import Batch, Importer, ImportPlan, keep_example_copies
 from ..jobs.worker import Job, Worker
+from ..logs import log_unexpected
 from ..predictions import Status
 from ..project import captures, edits, runs
 from ..project.relink import find_moved
@@ -41,7 +41,6 @@ from .training import Training
 Arguments = ParamSpec("Arguments")
 
 _IMPORT, _CHECK = "Add photos", "Analyse photos"
-log = logging.getLogger(__name__)
 
 
 class Session:
@@ -67,7 +66,7 @@ class Session:
         self.photo_worker = Worker(listener.on_jobs)
         self.slow_worker = Worker(listener.on_jobs, idle_seconds=20)
         on_editor = partial(self._later, self._editor)
-        self.training = Training(project, listener, on_editor, self.runs_changed)
+        self.training = Training(project, listener, on_editor, self._runs_changed)
         self.studying = Studying(
             self.path, self.slow_worker, self.training.worker, listener.on_notice
         )
@@ -127,7 +126,9 @@ class Session:
             before = self.board.snapshot.items
             change(self._project, *args, **kwargs)
             self._edited()
-            if self.board.snapshot.items is not before:
+            if runs.active_id(self._project) != self._live.chosen.run_id:  # a class pack's
+                self._runs_changed()
+            elif self.board.snapshot.items is not before:
                 self.check_photos()
 
         self._later(self._editor, apply)
@@ -247,7 +248,7 @@ class Session:
             self.prepare_model()
         self.check_photos()
 
-    def runs_changed(self) -> None:
+    def _runs_changed(self) -> None:
         found = runs.all_runs(self._project)
         if runs.active_id(self._project) == self._live.chosen.run_id:
             self._publish(runs=found)
@@ -359,5 +360,4 @@ class Session:
         except GridlensError as error:
             self._listener.on_failure(error, None)
         except Exception as error:
-            log.exception("Background work failed")
-            self._listener.on_failure(GridlensError(f"Something went wrong: {error!r}"), None)
+            self._listener.on_failure(GridlensError(log_unexpected(error)), None)

@@ -36,7 +36,7 @@ _KINDS = {
         "Duplicates",
         "One picture, perhaps resized, saved again, cropped or mirrored.",
     ),
-    Kind.LABEL: ("Labels", "The other examples speak against these labels."),
+    Kind.LABEL: ("Labels", "The other examples favour another class."),
     Kind.OUTLIER: ("Outliers", "Far from everything else in their class."),
     Kind.BLURRED: ("Blurred", "Far less sharp than the rest of their class."),
     Kind.DARK: ("Dark", "Far darker than the rest of their class."),
@@ -77,12 +77,17 @@ class ChecksView(QWidget):
         top = frame("header", row(self.tabs, None, self.again, margins=(14, 5, 14, 5)))
         self.setLayout(column(top, self._stage, spacing=0))
         self.keys = [
-            Key("Return|Enter", self.fix, "Fix it as shown"),
-            Key("X", self.dismiss, "Dismiss it for good"),
+            Key("Return|Enter", self.fix, "Fix it as shown", repeats=False),
+            Key("X", self.dismiss, "Dismiss it for good", repeats=False),
             Key("Right", partial(self._step, 1), "Choose another photo or class", "←, →"),
             Key("Left", partial(self._step, -1)),
             Key("L", self._pick_class, "Label as…"),
-            Key("Del|Ctrl+Backspace", self._remove, "Remove from the project"),
+            Key(
+                "Del|Ctrl+Backspace",
+                self._remove,
+                "Remove the photo from the project",
+                repeats=False,
+            ),
             Key("Space", self.list.advance, "Leave it for later"),
             Key("O", self._open, "Open on the Label page"),
         ]
@@ -122,7 +127,9 @@ class ChecksView(QWidget):
             self._document.session.edit(curation.keep_firsts, findings.plain_duplicates)
         else:
             self._document.session.edit(curation.decide, findings.plain_claims)
-        self._document.on_notice("Done. No file was touched, and Undo takes it back.")
+        self._document.on_notice(
+            f"{self.bulk.text()}: done. No file was touched, and Undo takes it back."
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -181,7 +188,7 @@ class ChecksView(QWidget):
         plain, bulk = 0, ""
         if self.kind == Kind.DUPLICATE:
             plain = sum(len(each) - 1 for each in findings.plain_duplicates)
-            bulk = f"Remove {counted(plain, 'plain copy')}"
+            bulk = f"Remove {counted(plain, 'spare copy')}"
             self.bulk.setToolTip("Keep the best of each group whose labels agree")
         elif self.kind == Kind.CONFLICT:
             plain = len(findings.plain_claims)
@@ -212,7 +219,7 @@ class ChecksView(QWidget):
             self._shown, self._choice = (finding.kind, finding.ids), fixes.first_choice(finding)
         self.evidence.show_finding(findings, finding, self._choice)
         self.title.setText(findings.summary(finding))
-        doubt = f" Doubt in this one: {percent(min(finding.score, 0.99))}."
+        doubt = f" Chance of a wrong label: {percent(min(finding.score, 0.99))}."
         self._about.setText(_KINDS[finding.kind][1] + doubt * (finding.kind == Kind.LABEL))
         action = fixes.describe(findings, finding, self._choice)
         self.fix_button.setText(literal(action if len(action) < 40 else f"{action[:38]}…"))

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from gridlens.core.curating import packs
 from gridlens.core.curating.findings import Kind
-from gridlens.core.exchange.label_tables import read_classes, read_labels
+from gridlens.core.exchange.class_lists import read_classes
+from gridlens.core.exchange.label_tables import read_labels
 from gridlens.core.exchange.spreadsheets import TABLE_SUFFIXES
 from gridlens.core.labelling import Tables
 from gridlens.core.project.store import SUFFIX
@@ -69,7 +70,7 @@ class CuratePage(QWidget):
 
     @property
     def keys(self) -> list[Key]:
-        own = self.checks.keys if self.tabs.current else self.overview.keys
+        own = (self.overview.keys, self.checks.keys, [])[self.tabs.current]
         return [*own, Key("Ctrl+Tab", self._next_tab, "The next tab")]
 
     def take_keyboard(self) -> None:

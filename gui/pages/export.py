@@ -3,8 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QShowEvent
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from gridlens.core.errors import counted
@@ -146,7 +146,7 @@ class ExportPage(QWidget):
 
     def _open_report(self) -> None:
         if self._report:
-            QDesktopServices.openUrl(QUrl.fromLocalFile(self._report))
+            files.show(self._report)
 
     def _show_tally(self) -> None:
         board = self._document.board

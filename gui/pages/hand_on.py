@@ -1,9 +1,11 @@
 """Curating, last tab: the split, the frozen data set and the class pack."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QShowEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QHeaderView,
@@ -27,6 +29,7 @@ from ..models.document import Document
 from ..widgets import files
 from ..widgets.basics import button, card, card_columns, column, form, label, row, share_undo
 from ..widgets.choices import choices
+from ..widgets.dialogs import confirm
 
 _BY = "Item: every class in every part", "Class: base, validation and novel"
 _TOGETHER = "Nothing else", "Each folder", "Each asset"
@@ -107,38 +110,60 @@ class HandOnView(QWidget):
         self.setLayout(card_columns(column(split), column(dataset, pack, None, spacing=12)))
         share_undo(self.validation, self.test, self.seed, self.credit)
         self.by.activated.connect(self._take_usual_shares)
+        self.split_button.setAutoDefault(True)  # so that Enter presses it
         checking.changed.connect(self._refresh)
 
     def take_keyboard(self) -> None:
         self.split_button.setFocus()
 
-    def split(self) -> None:
+    @property
+    def rule(self) -> SplitRule:
         by, together = (
             list(USUAL_SHARES)[self.by.currentIndex()],
             TOGETHER[self.together.currentIndex()],
         )
-        rule = SplitRule(
+        return SplitRule(
             by, self.seed.value(), self.validation.value(), self.test.value(), together
         )
+
+    def split(self, then: Callable[[], None] = lambda: None) -> None:
         document, relay = self._document, self._document.background.relay
 
         def ended(outcome: str | GridlensError) -> None:
             self.split_button.setEnabled(True)
             if isinstance(outcome, str):
                 document.on_notice(outcome)
+                then()
             elif not isinstance(outcome, Cancelled):
                 document.on_failure(outcome, None)
 
         self.split_button.setEnabled(False)
-        document.session.curating.split(rule, relay(ended), relay(ended))
+        document.session.curating.split(self.rule, relay(ended), relay(ended))
 
     def ask_dataset(self) -> None:
-        session = self._document.session
+        """The split is that which the card beside it shows."""
+        session, changed = self._document.session, self.rule != self._rule
+        question = "The split's settings have changed. Split afresh with them, then export?"
+        if (
+            changed
+            and self._checking.findings.curation.splits.any()
+            and not confirm(self, question)
+        ):
+            return
         if path := files.ask_new_folder(
             self, "Where should the data set go?", f"{session.path.stem} set"
         ):
             terms = Terms(self.keep_metadata.isChecked(), self.credit.text().strip())
-            session.exports.dataset(path, terms, self._document.background.relay(self._exported))
+            export = partial(
+                session.exports.dataset,
+                path,
+                terms,
+                self._document.background.relay(self._exported),
+            )
+            if changed:
+                self.split(export)
+            else:
+                export()
 
     def ask_pack(self) -> None:
         session = self._document.session
@@ -165,7 +190,7 @@ class HandOnView(QWidget):
 
     def _show_card(self) -> None:
         if self._written:
-            QDesktopServices.openUrl(QUrl.fromLocalFile(self._written / DATA_CARD))
+            files.show(self._written / DATA_CARD)
 
     def _take_usual_shares(self) -> None:
         shares = list(USUAL_SHARES.values())[self.by.currentIndex()]
@@ -188,8 +213,11 @@ class HandOnView(QWidget):
         counts = split_counts(snapshot, findings.curation.splits[snapshot.example_rows])
         self.state.setText(split_state(counts, rule))
         self._show_counts([*zip(snapshot.class_names, counts.tolist(), strict=True)], rule)
-        self.open_findings.setText(f"The checks still list {counted(findings.count, 'finding')}.")
+        self.open_findings.setText(
+            f"The Check tab still lists {counted(findings.count, 'finding')}."
+        )
         self.open_findings.setVisible(bool(findings.count))
+        self.split_button.setEnabled(bool(len(snapshot.example_rows)))
         self.save_set.setEnabled(bool(len(snapshot.example_rows)))
         self.save_pack.setEnabled(self._document.board.classes_with_examples > 1)
 

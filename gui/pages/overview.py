@@ -19,7 +19,7 @@ from ..models.document import Document
 from ..widgets.atlas_view import AtlasView
 from ..widgets.basics import ElidedLabel, EmptyState, button, column, frame, icon_button, label, row
 from ..widgets.class_panel import GoalBox
-from ..widgets.dialogs import ClassDialog, ask_text
+from ..widgets.dialogs import ClassDialog, NameDialog
 from ..widgets.inspector import Inspector
 from ..widgets.keys import Key
 from ..widgets.target_list import TargetList
@@ -73,7 +73,7 @@ class OverviewView(DecidingPage):
             each_row.setStretch(0, 1)
         middle = column(frame("panel", top), stack, frame("footer", footer), spacing=0)
         middle.setStretch(1, 1)
-        goal = row(label("Usual target", "muted"), None, GoalBox(document), margins=(12, 7, 12, 7))
+        goal = row(label("Goal", "muted"), None, GoalBox(document), margins=(12, 7, 12, 7))
         side = column(
             row(self._emptiest, margins=(14, 6, 8, 2)),
             self.classes,
@@ -125,12 +125,20 @@ class OverviewView(DecidingPage):
             def split(name: str) -> None:
                 edit(edits.split_class, source.id, ids, name)
 
-            question = (
-                f"A new class for the {snapshot.items.counted(own)} of the selection's main class"
-            )
-            ask_text(self, "Split a class", question, f"{source.name} ", split)
+            heading = f"Move {snapshot.items.counted(own)} from “{source.name}” to a new class"
+            NameDialog(
+                self, "Split off", heading, edits.free_name(snapshot.classes, source.name), split
+            ).open()
 
     def showEvent(self, event: QShowEvent) -> None:
+        snapshot, class_id = self._document.board.snapshot, self.classes.class_id
+        if (
+            class_id
+            and not np.isin(
+                snapshot.items.ids[snapshot.class_ids == class_id], self._atlas.ids
+            ).all()
+        ):
+            self._mapped = -1, -1  # the class has gained items on another page
         self._follow()
 
     def _follow(self) -> None:
@@ -206,6 +214,7 @@ class OverviewView(DecidingPage):
             self.map.show_plotted(plotted)
             self._stage.setCurrentWidget(self.map if len(plotted.rows) else self.empty)
             was_empty = not len(self.grid.rows)
+            self.grid.setVisible(bool(len(board.snapshot.items)))
             self.grid.show_rows(board, self._listed_rows())
             if was_empty:
                 self.grid.go_to(0)
@@ -234,11 +243,11 @@ class OverviewView(DecidingPage):
         self.map.mark(snapshot.items.ids[rows])
         self._label_button.setEnabled(bool(len(rows)))
         self.split_button.setEnabled(snapshot.commonest_class(rows)[0] is not None)
-        if len(rows):
+        if len(rows) > 1:
             self.advice.setText(
                 f"{snapshot.items.counted(rows)} selected  ·  Shift adds  ·  Esc clears"
             )
         else:
             self.advice.setText(
-                "Drag a lasso round some points. Scroll to zoom." * bool(len(self.grid.rows))
+                "Drag to lasso  ·  Scroll to zoom  ·  Right-drag to pan" * bool(len(self.grid.rows))
             )

@@ -13,7 +13,7 @@ from ..models.document import Document
 from .basics import column, frame, icon_button, label, row, share_undo
 from .class_list import ClassList
 from .class_picker import ClassPicker
-from .dialogs import DEFECT_TITLES, ask_text
+from .dialogs import DEFECT_TITLES, NameDialog
 
 
 class GoalBox(QSpinBox):
@@ -109,13 +109,10 @@ class ClassPanel(QFrame):
         return menu
 
     def rename(self, target: Class) -> None:
-        ask_text(
-            self,
-            "Rename class",
-            "New name",
-            target.name,
-            lambda name: self._edit(edits.rename_class, target.id, name),
-        )
+        def rename(name: str) -> None:
+            self._edit(edits.rename_class, target.id, name)
+
+        NameDialog(self, "Rename", f"Rename “{target.name}”", target.name, rename).open()
 
     def _create(self) -> None:
         if self.name.text().strip():

@@ -1,15 +1,14 @@
-"""The import question, the import report and the list of keys."""
+"""Questions about an import or a class, and the import report."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QApplication,
     QCheckBox,
     QDialog,
     QGridLayout,
-    QInputDialog,
     QLineEdit,
     QMessageBox,
     QRadioButton,
@@ -41,24 +40,12 @@ def confirm(parent: QWidget, question: str) -> bool:
     return answer == buttons.Yes
 
 
-def ask_text(
-    parent: QWidget, title: str, question: str, text: str, then: Callable[[str], object]
-) -> None:
-    dialog = QInputDialog(parent)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setWindowTitle(title)
-    dialog.setLabelText(question)
-    dialog.setTextValue(text)
-    dialog.textValueSelected.connect(then)
-    dialog.open()
-
-
 def confirm_cancel(parent: QWidget, job: Job) -> bool:
     question = f"Discard {job.title.lower()}, and all that it has learned so far?"
     return not job.precious or confirm(parent, question)
 
 
-class _Dialog(QDialog):
+class Dialog(QDialog):
     def __init__(self, parent: QWidget, title: str) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -71,7 +58,20 @@ class _Dialog(QDialog):
         self.setLayout(column(top, *body, 6, buttons, margins=20))
 
 
-class ImportDialog(_Dialog):
+class NameDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, title: str, heading: str, name: str, then: Callable[[str], object]
+    ) -> None:
+        super().__init__(parent, title)
+        self.name = QLineEdit(name, maxLength=edits.MAX_NAME_LENGTH)
+        self.name.setAccessibleName(heading)
+        self.name.selectAll()
+        self.fill(heading, [self.name], title, button("Cancel", self.reject))
+        self.setMinimumWidth(420)
+        self.accepted.connect(lambda: then(self.name.text()))
+
+
+class ImportDialog(Dialog):
     """Asked only when a drop has sub-folders or comes from a card."""
 
     def __init__(
@@ -87,13 +87,15 @@ class ImportDialog(_Dialog):
             FolderUse.LABEL: QRadioButton("Make a class of each folder, and label its photos"),
         }
         self.choices[FolderUse.IGNORE].setChecked(True)
-        self._drop, self.innermost = drop, QCheckBox("Go by the innermost folders instead")
+        self._drop, self.innermost = drop, QCheckBox("Go by the innermost folders")
         self.copy = QCheckBox("Copy the photos to this computer first")
         self.copy.setChecked(copy_to is not None)
         body: list[Part] = []
         if ask_folders:
-            listing = label(_folders(drop), "muted", wrap=True)
+            self.innermost.setChecked(drop.prefers_innermost)
+            listing = label(_folders(self.drop), "muted", wrap=True)
             self.innermost.toggled.connect(lambda: listing.setText(_folders(self.drop)))
+            self.innermost.toggled.connect(self.adjustSize)
             deeper = [self.innermost] if drop.innermost else []
             body += [listing, *deeper, column(*self.choices.values(), spacing=0)]
         if copy_to:
@@ -117,7 +119,7 @@ def _folders(drop: Drop) -> str:
     return f"They are in {len(names):,} folders: {', '.join(names[:8])}{more}."
 
 
-class ReportDialog(_Dialog):
+class ReportDialog(Dialog):
     def __init__(self, parent: QWidget, report: ImportReport) -> None:
         super().__init__(parent, "Import report")
         entries = report.remarks
@@ -140,7 +142,7 @@ class ReportDialog(_Dialog):
         self.resize(820, 400)
 
 
-class DefectsDialog(_Dialog):
+class DefectsDialog(Dialog):
     def __init__(self, parent: QWidget, classes: Sequence[Class]) -> None:
         super().__init__(parent, "Defects")
         self.choices = {each.id: choices("Severity", DEFECT_TITLES) for each in classes}
@@ -163,7 +165,7 @@ class DefectsDialog(_Dialog):
         return {class_id: choice.currentIndex() for class_id, choice in self.choices.items()}
 
 
-class ClassDialog(_Dialog):
+class ClassDialog(Dialog):
     def __init__(self, parent: QWidget, shown: Class, goal: int) -> None:
         super().__init__(parent, "Describe the class")
         self.description = QLineEdit(shown.description, maxLength=edits.MAX_NOTE_LENGTH)
@@ -173,22 +175,3 @@ class ClassDialog(_Dialog):
         body = form({"Description": self.description, "Target": self.target})
         self.fill(shown.name, [body], "Save", button("Cancel", self.reject))
         self.setMinimumWidth(520)
-
-
-class KeysDialog(_Dialog):
-    def __init__(self, parent: QWidget, groups: Mapping[str, Iterable[tuple[str, str]]]) -> None:
-        super().__init__(parent, "Keyboard shortcuts")
-        tables = row(spacing=32)
-        for title, keys in groups.items():
-            table = QGridLayout()
-            table.setHorizontalSpacing(18)
-            table.setVerticalSpacing(4)
-            table.addWidget(label(title, "section"), 0, 0, 1, 2)
-            for line, (key, meaning) in enumerate(keys, start=1):
-                table.addWidget(label(key, "strong"), line, 0)
-                table.addWidget(label(meaning), line, 1)
-            table.setRowStretch(table.rowCount(), 1)
-            tables.addLayout(table)
-        content = frame("", tables)
-        self.fill("Keyboard shortcuts", [scrolling(content)], "Close")
-        self.resize((content.sizeHint() + QSize(60, 130)).boundedTo(parent.size()))

@@ -1,13 +1,25 @@
-"""The system's file dialogs. Each returns nothing when cancelled."""
+"""The system's file dialogs, each of which returns nothing when cancelled, and its viewers."""
 
+import os
+import sys
 from pathlib import Path
 
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from gridlens.core.folders import numbered_names
 from gridlens.core.imaging.scan import PHOTO_SUFFIXES
 
 BOX_SUFFIXES = (".json", ".xml", ".txt", ".yaml", ".yml")
+
+
+def show(path: Path) -> None:
+    """Open it in the system's own program, which must not load an installed app's libraries."""
+    names = "LD_LIBRARY_PATH", "QT_PLUGIN_PATH", "QML2_IMPORT_PATH"
+    ours = {n: os.environ.pop(n) for n in names if n in os.environ and hasattr(sys, "frozen")}
+    QDesktopServices.openUrl(QUrl.fromLocalFile(path))
+    os.environ.update(ours)
 
 
 def ask_photos(parent: QWidget) -> list[Path]:

@@ -18,6 +18,7 @@ class Key(NamedTuple):
     meaning: str = ""
     shown_as: str = ""
     in_menu: bool = False
+    repeats: bool = True
 
     @property
     def listed(self) -> tuple[str, str]:
@@ -44,6 +45,7 @@ def install(widget: QWidget, table: Sequence[Key]) -> QMenu:
         action = QAction(key.meaning, widget)
         action.setShortcuts([QKeySequence(each) for each in key.keys.split("|")])
         action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        action.setAutoRepeat(key.repeats)
         action.setShortcutVisibleInContextMenu(True)
         action.triggered.connect(lambda _=False, run=key.run: run())
         widget.addAction(action)

@@ -11,7 +11,7 @@ from gridlens.core.curating.targets import Standing
 from ..theme import theme
 from .basics import tooltip
 from .grid import Index
-from .painting import RIGHT, SMOOTH, draw_box, draw_glyph, draw_text
+from .painting import RIGHT, SMOOTH, draw_box, draw_glyph, draw_key, draw_text
 
 
 class _Delegate(QStyledItemDelegate):
@@ -40,6 +40,11 @@ class _Delegate(QStyledItemDelegate):
             pen,
         )
         line, met = QRectF(area.left() + 8, area.top() + 2, area.width() - 16, 22), shown.share >= 1
+        if shown.colour:
+            draw_key(
+                painter, QRectF(line.left(), area.top() + 7.5, 20, 20), shown.hotkey, shown.colour
+            )
+            line.adjust(28, 0, 0, 0)
         tally = f"{shown.examples:,} / {shown.target:,}"
         used = draw_text(
             painter, line, tally, colours.good if met else colours.muted, RIGHT, small=True

@@ -46,7 +46,7 @@ def test_a_curator_takes_in_checks_splits_and_hands_on(
     )
     source, own = user.board.snapshot.commonest_class(overview.grid.selected_rows())
     user.press("N")
-    user.dialog().setTextValue("Part")
+    user.dialog().name.setText("Part")
     user.edit(user.enter)
     assert (user.board.snapshot.class_names[-1], user.board.snapshot.counts[-1]) == (
         "Part",

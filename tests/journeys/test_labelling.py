@@ -152,7 +152,7 @@ def test_rename_merge_recolour_and_delete_a_class(user, labelled):
         next(each for each in menu.actions() if each.text().startswith(title)).trigger()
 
     choose(1, "Rename")
-    user.dialog().setTextValue("Tower")
+    user.dialog().name.setText("Tower")
     user.edit(user.dialog().accept)
     choose(3, "Merge")
     user.dialog()

@@ -1,4 +1,11 @@
+import subprocess
+import sys
+import threading
+from importlib.metadata import version
+
 import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from safetensors.numpy import save_file
 
 from gridlens.core import api
@@ -7,6 +14,7 @@ from gridlens.core.features.weights import load_weights
 from gridlens.core.predictions import Status
 from gridlens.core.project import edits
 from gridlens.core.project.store import Project
+from gridlens.gui.main import show_errors_in
 
 
 def test_an_import_ends_with_what_was_skipped_and_why(user, real_model, photos):
@@ -94,3 +102,36 @@ def test_offline_without_weights_work_goes_on_until_a_folder_brings_them(
     user.wait(lambda: Status.PENDING not in user.board.status)
     assert user.board.verdicts.top[:, 0].tolist() == [0] * 10 + [1] * 10
     assert user.window.status.device.text() == "CPU"
+
+
+def test_an_unexpected_error_on_any_thread_is_logged_and_shown(user, home, monkeypatch):
+    for hooks in (sys, threading):
+        monkeypatch.setattr(hooks, "excepthook", hooks.excepthook)
+    show_errors_in(user.window)
+    threading.Thread(target=lambda: 1 / 0).start()
+    assert "ZeroDivisionError" in user.banner("error").text.text()
+    assert "Traceback" in (home / "logs" / "gridlens.log").read_text()
+    assert user.window.isVisible()
+
+
+def test_a_crash_is_told_of_once_at_the_next_start(home):
+    script = "import os\nfrom gridlens.core.logs import *\n"
+    script += "with recording_crashes() as crashed: print(crashed, flush=True); "
+    endings = "os.abort()", "pass", "pass"
+    runs = [
+        subprocess.run([sys.executable, "-c", script + e], capture_output=True, cwd=home)
+        for e in endings
+    ]
+    assert [each.stdout.strip() for each in runs] == [b"False", b"True", b"False"]
+    assert "Aborted" in next((home / "logs").glob("crash-*")).read_text()
+
+
+def test_help_has_the_guide_the_version_and_why_the_device_was_chosen(user, labelled):
+    user.press(Qt.Key.Key_F1, Qt.KeyboardModifier.ShiftModifier)
+    assert "Classify a flight" in user.dialog().text.toPlainText()
+    user.dialog().close()
+    next(a for a in user.window.findChildren(QAction) if a.text() == "&About Gridlens").trigger()
+    facts = user.dialog().facts
+    user.dialog().close()
+    assert facts["Version"].startswith(version("gridlens"))
+    assert (facts["Device"][:3], facts["Why"]) == ("CPU", "GRIDLENS_DEVICE is set to cpu.")

@@ -10,11 +10,12 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from gridlens.core import api
+from gridlens.core.curating import packs
 from gridlens.core.errors import GridlensError
 from gridlens.core.imaging.cleaning import clean_files
 from gridlens.core.imaging.decode import FULL_SIZE, decode
 from gridlens.core.imaging.item import Box
-from gridlens.core.project import curation, edits, regions
+from gridlens.core.project import curation, edits, regions, runs
 from gridlens.core.project.store import Project
 from gridlens.resources import sample
 from support import encoded, geotagged, noise, read_csv, share_right
@@ -92,6 +93,24 @@ def test_an_export_loads_in_torchvision_and_comes_back_the_same(by, curated, pho
     assert contents(back) == contents(curated)
 
 
+def test_later_versions_and_imports_keep_the_split_and_the_groups(curated, photos, tmp_path):
+    with Project(curated) as project:
+        boxes = Box(0, 0, 150, 150), Box(160, 100, 300, 280), Box(90, 90, 200, 290)
+        regions.add_regions(project, [regions.NewRegion(1, each, "N/A") for each in boxes])
+    api.export_dataset(curated, first := tmp_path / "first")
+    before = contents(curated)
+    noise().save(photos / "Pylon" / "late.png")
+    api.add(curated, photos, labels_from_folders=True)
+    api.export_dataset(curated, tmp_path / "second")
+    assert all(split for _, _, split in before)
+    assert [each for each in contents(curated) if each[0] != "late.png"] == before
+    next(first.glob("test/*Pylon/*")).rename(next(first.glob("test/*Insulator")) / "moved.jpg")
+    api.add(back := tmp_path / "back.gridlens", first, labels_from_folders=True)
+    assert ("moved.jpg", "Insulator", "") in contents(back)
+    api.split(back, seed=1)
+    assert len({split for _, label, split in contents(back) if label == "N/A"}) == 1
+
+
 def test_a_full_disk_or_a_missing_photo_leaves_no_set(curated, photos, tmp_path, monkeypatch):
     before, write = set(tmp_path.iterdir()), Path.write_bytes
 
@@ -130,8 +149,15 @@ def test_a_pack_classifies_without_the_originals_and_a_damaged_one_changes_nothi
     assert [row.label.capitalize() for row in api.predict(again, new_photos)] == [
         e[0] for e in expected
     ]
+    api.add(field, new_photos / "Pylon")
+    api.mark_defect(field, "Pylon")
+    assert "5 entries" in api.report(field, tmp_path / "report.csv", scope="all")
     api.train(field)
     assert share_right(api.predict(field, new_photos / "Pylon")) > 0.7
+    with Project(tmp_path / "undone.gridlens", create=True) as project:
+        packs.install_pack(project, packs.read_pack(pack))
+        project.undo()
+        assert (project.classes(), runs.active_id(project)) == ((), 0)
     whole, before = pack.read_bytes(), field.read_bytes()
     for damaged, cause in (
         (whole[:-500], "cut short"),
@@ -193,6 +219,9 @@ def test_a_table_labels_what_is_open_and_disputes_the_rest(flight, photos, tmp_p
     assert "4 photos are named “7.jpg”" in cli.errors
     found = {e["label"]: [c["label"] for c in e["claims"]] for e in api.check(flight)["conflicts"]}
     assert found == {"Pylon": ["Mast"], None: ["a", "b"]}
+    table.write_text("file,label\nflight/Pylon/8.jpg,a\nPylon/8.jpg,b\ntower 9/9.jpg,c\n")
+    report = api.add(other := tmp_path / "one.gridlens", photos / "Pylon", labels=table)
+    assert (report.conflicts, len(report.left_out), api.status(other)["labelled"]) == (1, 1, 0)
     table.write_text("file,label\nelsewhere.jpg,x\n")
     assert "No row" in cli(
         "add", new := tmp_path / "new.gridlens", photos, "--labels", table, fails=True

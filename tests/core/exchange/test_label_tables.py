@@ -2,7 +2,8 @@ import openpyxl
 import pytest
 
 from gridlens.core.errors import GridlensError
-from gridlens.core.exchange.label_tables import read_classes, read_labels
+from gridlens.core.exchange.class_lists import read_classes
+from gridlens.core.exchange.label_tables import read_labels
 from gridlens.core.exchange.tables import save_table
 
 WANTED = [("a/1.jpg", "Pylône, cassé"), ("b/2.JPG", "intact"), ("3.png", None)]
@@ -20,13 +21,21 @@ def labels(path, text=None, encoding="utf-8", **options):
     "text",
     [
         CLEAN,
+        'X,file,label,like\n1,a/1.jpg,"Pylône, cassé",9.jpg\n2,b/2.JPG,intact,8.jpg\n3,3.png,NA,\n',
         CLEAN.partition("\n")[2],
         "sep=;\r\nFile Name;CLASS\r\na/1.jpg;Pylône, cassé\r\n;\r\nb/2.JPG; intact \r\n3.png;N/A",
         "Line 7, north\n\nNo\tKlasse\tBild\tWho\n1\tPylône, cassé\ta/1.jpg\tx\n"
         "No\tKlasse\tBild\tWho\n2\tintact\tb/2.JPG\n3\t\t3.png\ty\n",
         'filename,"Pylône, cassé",intact\na/1.jpg,1,0\nb/2.JPG,0,1\n3.png,0,0\n',
     ],
-    ids=["clean", "no header", "semicolons", "title and more columns", "a column a class"],
+    ids=[
+        "clean",
+        "other photos",
+        "no header",
+        "semicolons",
+        "title and more columns",
+        "a column a class",
+    ],
 )
 def test_a_table_as_people_save_it_reads_like_a_clean_one(text, encoding, tmp_path):
     assert labels(tmp_path / "t.csv", text, encoding) == WANTED
@@ -52,6 +61,14 @@ def test_a_workbook_gives_every_sheet_with_photos_its_merged_cells_and_whole_num
         ("", "is empty"),
         ("file,label\n", "has no labels"),
         ("file,first,second\n1.jpg,a,b\n", "any of “first”, “second”"),
+        ("file,label,corrected label\n1.jpg,a,b\n", "any of “label”, “corrected label”"),
+        ("file,type,damage\n1.jpg,RGB,rust\n", "any of “type”, “damage”"),
+        ("file,defective,seen\n1.jpg,1,1\n2.jpg,0,1\n", "any of “defective”, “seen”"),
+        ("file,comment\n1.jpg,out of focus\n", "no column headed “label”"),
+        ("rust,intact\n1.jpg,2.jpg\n", "several columns"),
+        ("file,label,,file 2,label 2\n1.jpg,a,,22.jpg,b\n", "several columns"),
+        ("file,label\n1.jpg,disc, broken\n", "more cells than the header"),
+        ('file,label\n1.jpg,"a\n2.jpg,b\n3.jpg,"c"\n4.jpg,d\n', "line 2: a stray quotation mark"),
         ("colour,size\nred,3\n", "no column of photos"),
         ('file,label\n1.jpg,"a\n2.jpg,b\n3.jpg,c\n', "line 2: a quotation mark"),
         ("file,label\n1.jpg,a\n" + "\0" * 400, "not a table of text"),
@@ -77,6 +94,8 @@ def test_predictions_are_not_taken_for_labels_and_guarded_names_come_back(tmp_pa
 @pytest.mark.parametrize(
     ("text", "first"),
     [
+        ("No.,Defect,Description\n1,rust,Brown\n2,intact,\n", ("rust", "Brown", 0, 0)),
+        ("label\nrust\nintact\n", ("rust", "", 0, 0)),
         ("rust\nintact\n", ("rust", "", 0, 0)),
         ("1;rust;Brown, flaky\n2;intact;\n", ("rust", "Brown, flaky", 0, 0)),
         (

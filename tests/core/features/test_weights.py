@@ -11,8 +11,9 @@ import pytest
 from safetensors.numpy import save, save_file
 
 from gridlens.core.errors import WeightsError
+from gridlens.core.features import weights
 from gridlens.core.features.backbones import DINOV2_SMALL as BACKBONE
-from gridlens.core.features.weights import install_weights, load_weights
+from gridlens.core.features.weights import install_weights, load_weights, weights_named
 
 LOAD = """
 import sys
@@ -93,6 +94,26 @@ def test_offline_the_message_says_what_to_do_and_a_folder_will_do(half_weights, 
     save_file(half_weights, tmp_path / "stick" / "model.safetensors")
     install_weights(tmp_path / "stick")
     assert load(**offline) == ["loaded 174"]
+
+
+def test_a_model_pack_carries_any_backbone_offline_and_a_damaged_one_is_refused(
+    cli, tmp_path, monkeypatch
+):
+    cli("pack-models", stick := tmp_path / "stick", "resnet18")
+    (pack,) = stick.iterdir()
+    exact = load_weights(named := weights_named("resnet18.a1_in1k"))
+    monkeypatch.setattr(weights, "_cached", lambda _: None)
+    monkeypatch.setattr(weights, "_download", None)
+    whole = pack.read_bytes()
+    pack.write_bytes(whole[:-5000] + bytes(8) + whole[-4992:])
+    assert "is damaged" in cli("weights", stick, fails=True)
+    assert not weights.is_on_disk(named)
+    pack.unlink()
+    (stick / "renamed.GRIDMODEL").write_bytes(whole)
+    assert "resnet18" in cli("weights", stick)
+    loaded = load_weights(named)
+    assert weights.fingerprint(loaded) == weights.fingerprint(exact)
+    assert np.array_equal(loaded["bn1.running_var"], exact["bn1.running_var"])
 
 
 def test_other_or_damaged_weights_are_refused(half_weights, tmp_path):

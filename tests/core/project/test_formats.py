@@ -31,7 +31,7 @@ def test_a_released_format_opens_whole_and_predicts(version, real_model, photos,
     if version >= 4:
         assert (snapshot.classes[0].description, snapshot.targets.tolist()) == ("Glass", [40, 3])
         assert (snapshot.split_rule.seed, curated.splits[:2].tolist()) == (7, [1, 3])
-        assert [each.source for each in curated.claims] == ["labels.csv, line 2"]
+        assert [each.source for each in curated.claims] == ["labels.csv"]
         assert curated.dismissed == {("dark", snapshot.items.hashes[1])}
     assert len(api.runs(path)) == min(version - 1, 1)
     for run in api.runs(path):
