@@ -19,6 +19,17 @@ class WeightsError(GridlensError):
     """A backbone's weights are missing or unusable."""
 
 
+class DamagedProject(GridlensError):
+    """A project cannot be read, and has a backup. Made with the message and the project's path."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+    @property
+    def path(self) -> Path:
+        return Path(self.args[1])
+
+
 class GpuUnusable(GridlensError):
     """A GPU is present but cannot do the work; the CPU takes over."""
 

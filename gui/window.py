@@ -1,6 +1,7 @@
 """The main window: opening and closing projects, and taking drops."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
@@ -9,11 +10,12 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from gridlens.core.curating.packs import SUFFIX as PACK_SUFFIX
 from gridlens.core.curating.packs import Pack, read_pack
-from gridlens.core.errors import GridlensError
+from gridlens.core.errors import DamagedProject, GridlensError
 from gridlens.core.features.weights import PACK_SUFFIX as MODEL_SUFFIX
 from gridlens.core.features.weights import install_weights
 from gridlens.core.folders import absolute, projects_folder
 from gridlens.core.imaging.scan import no_photos
+from gridlens.core.project import backups
 from gridlens.core.project.snapshot import Snapshot
 from gridlens.core.project.store import SUFFIX, Project
 from gridlens.core.session.dropping import Drop, FolderUse, copies_folder, new_project_path
@@ -88,6 +90,7 @@ class MainWindow(QMainWindow):
             project.close()
             return False
         self.workspace = workspace = Workspace(project, self.banners)
+        workspace.damaged.connect(self.show_error)
         workspace.label_page.files_wanted.connect(self.ask_photos)
         workspace.regions_page.files_wanted.connect(self.ask_photos)
         workspace.curate_page.folder_wanted.connect(self.ask_folder)
@@ -170,7 +173,11 @@ class MainWindow(QMainWindow):
         theme.choose(choice)
 
     def show_error(self, error: GridlensError) -> None:
-        self.banners.say("error", str(error))
+        if isinstance(error, DamagedProject):
+            restore = partial(self._later, partial(backups.restore, error.path), self.open_project)
+            self.banners.say("damage", str(error), {"Restore the backup": restore})
+        else:
+            self.banners.say("error", str(error))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         self.dragMoveEvent(event)
@@ -195,7 +202,7 @@ class MainWindow(QMainWindow):
             self.settings.geometry = self.saveGeometry()
             self.background.close()
 
-    def _later(self, work: Callable[[], Result], then: Callable[[Result], None]) -> None:
+    def _later(self, work: Callable[[], Result], then: Callable[[Result], object]) -> None:
         def done(result: Result) -> None:
             self.status.clearMessage()
             then(result)

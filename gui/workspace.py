@@ -5,10 +5,10 @@ from enum import IntEnum
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QToolButton, QWidget
 
-from gridlens.core.errors import GridlensError, WeightsError, counted
+from gridlens.core.errors import DamagedProject, GridlensError, WeightsError, counted
 from gridlens.core.importing import ImportReport
 from gridlens.core.project.runs import Run
 from gridlens.core.project.store import Project
@@ -45,6 +45,8 @@ class Page(IntEnum):
 
 
 class Workspace(QWidget):
+    damaged = Signal(object)
+
     def __init__(self, project: Project, banners: Banners) -> None:
         super().__init__()
         self.document = Document(self, project)
@@ -125,6 +127,9 @@ class Workspace(QWidget):
             self.session.install_weights(folder, then)
 
     def show_failure(self, error: GridlensError, retry: Retry = None) -> None:
+        if isinstance(error, DamagedProject):
+            self.damaged.emit(error)
+            return
         topic = "weights" if isinstance(error, WeightsError) else "retry" if retry else "error"
 
         def again() -> None:

@@ -18,7 +18,7 @@ DEBIAN_NEEDS = (
     "libstdc++6, libegl1, libgl1, libdbus-1-3, libfontconfig1, libglib2.0-0, libx11-xcb1, "
     "libxcb-randr0, libxcb-render0, libxcb-shm0, libxcb-sync1, libxcb-xfixes0, libzstd1, xkb-data"
 )
-_XZ_LEVEL = 5
+_XZ_LEVEL = 3
 
 
 class Frozen(NamedTuple):
@@ -47,6 +47,9 @@ def _linux(app: Frozen) -> list[Path]:
     folder, archive = app.work / "frozen" / "gridlens", app.named("linux", ".tar.xz")
     shutil.copytree(HERE / "linux", folder, dirs_exist_ok=True)
     shutil.copy(HERE.parent / "resources" / "icon.svg", folder / "gridlens.svg")
+    # On Linux the two programs differ only in name, and each holds all the modules.
+    (folder / "gridlens-cli").unlink()
+    os.link(folder / "gridlens", folder / "gridlens-cli")
     run("chmod", "-R", "u+rwX,go=rX", folder)
     packer = f"--use-compress-program=xz -T0 -{_XZ_LEVEL}"
     run("tar", "-cf", archive, packer, "--owner=0", "--group=0", "-C", folder.parent, folder.name)

@@ -7,7 +7,7 @@ from .curating import check, export_dataset, export_pack, merge, split
 from .evaluating import compare, evaluate
 from .inspecting import copy_by_class, mark_defect, report, suggest
 from .predicting import Results, classify, predict
-from .projects import add, label, pack_models, relink, status, use_weights
+from .projects import add, label, pack_models, relink, restore, status, use_weights
 from .regions import Found, export_boxes, find
 from .studying import ablate, layers
 from .training import export, runs, sweep, train, use
@@ -39,6 +39,7 @@ __all__ = [
     "predict",
     "relink",
     "report",
+    "restore",
     "runs",
     "split",
     "status",

@@ -28,7 +28,7 @@ from ..importing import (
 )
 from ..jobs.progress import SILENT, Progress
 from ..labelling import Tables, take_tables
-from ..project import captures, edits, runs
+from ..project import backups, captures, edits, runs
 from ..project.curation import open_claims
 from ..project.items import Items
 from ..project.relink import find_moved, missing_items
@@ -129,6 +129,11 @@ def relink(project: Place, folder: Place, *, progress: Progress = SILENT) -> tup
         moved = find_moved(opened.snapshot().frames, Path(folder), progress)
         edits.relink(opened, moved)
         return len(moved), len(missing_items(opened.snapshot().frames))
+
+
+def restore(project: Place) -> Path:
+    """Write the project's automatic backup as a new file beside it, and return its path."""
+    return backups.restore(absolute(Path(project)))
 
 
 def status(project: Place) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def scratch_project(
     plan = ImportPlan(dict.fromkeys(others) | named, classes=folders.names)
     with (
         tempfile.TemporaryDirectory() as folder,
-        Project(Path(folder, f"scratch{SUFFIX}"), create=True) as project,
+        Project(Path(folder, f"scratch{SUFFIX}"), create=True, scratch=True) as project,
     ):
         importer = Importer(project, plan)
         if backbone:

@@ -230,6 +230,10 @@ def relink(options: Namespace, progress: TerminalProgress) -> None:
     print(f"Relinked {counted(found, 'photo')}; {missing:,} still missing.")
 
 
+def restore(options: Namespace, _: TerminalProgress) -> None:
+    print(f"Wrote the backup to {api.restore(options.project)}.")
+
+
 def weights(options: Namespace, _: TerminalProgress) -> None:
     names = " and ".join(api.use_weights(options.folder))
     print(f"The weights of {names} are installed, and need no network from here on.")

@@ -160,6 +160,8 @@ def _commands() -> tuple[_Parser, dict[str, _Parser]]:
 
     command("relink", "find moved photos by content").add_argument("folder", metavar="FOLDER")
 
+    command("restore", "write a project's automatic backup as a new file beside it")
+
     parser = command("weights", "install model packs or weights from a folder", project=False)
     parser.add_argument("folder", metavar="FOLDER")
     parser = command("pack-models", "save timm models for an offline computer", project=False)

@@ -103,6 +103,9 @@ class Findings:
     def item(self, item_id: int) -> Item:
         return self.snapshot.stored[self._stored_rows[item_id]]
 
+    def short_path(self, item_id: int) -> str:
+        return self.snapshot.stored.short_paths[self._stored_rows[item_id]]
+
     def existing(self, ids: Sequence[int]) -> tuple[int, ...]:
         return tuple(each for each in ids if each in self._stored_rows)
 

@@ -1,5 +1,6 @@
 """Labels that the other examples speak against, and items that are unlike the rest."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..engines.calibration import softmax
 from ..engines.ridge_head import PENALTY
 
 SUSPECT_FROM = 0.015  # the chance that a label is wrong
-_USUAL_ERRORS, _MEANS_SHARE = 0.03, 0.5
+_ERROR_RATES, _MEANS_SHARE = (0.03, 0.06, 0.12), 0.5
 _LEAST_EXAMPLES = 4  # with fewer, one that is left out says little against its class
 _OUTLYING_DEVIATIONS, _OUTLYING_RATIO = 3.5, 1.4
 _NEIGHBOURS, _REFERENCES, _LEAST_COMPANY = 5, 1000, 10
@@ -48,24 +49,24 @@ def doubt_labels(directions: Floats, labels: Ints) -> Doubts:
         products[own] -= 1
         return votes / (1 - leverage[:, None]), products / np.sqrt(squared.clip(1e-3))
 
-    def likelihoods(votes: Floats, own: Ints) -> tuple[Floats, Floats]:
+    def likelihoods(votes: Floats, own: Ints, errors: float) -> tuple[Floats, Floats]:
         """Of each label, if it is right and if it is a slip."""
         chance = softmax(votes)[np.arange(len(own)), own]
-        return (1 - _USUAL_ERRORS) * chance, _USUAL_ERRORS * (1 - chance) / (len(counts) - 1)
+        return (1 - errors) * chance, errors * (1 - chance) / (len(counts) - 1)
 
     some = np.arange(0, len(labels), len(labels) * len(counts) // _CALIBRATED + 1)
     by_ridge, by_means = left_out(some)
     share = _MEANS_SHARE * by_ridge.std() / (by_means.std() + 1e-6)
     tested = by_ridge + share * by_means
-    sharpness = max(
-        np.geomspace(1, 40, 16).tolist(),
-        key=lambda each: np.log(np.add(*likelihoods(tested * each, labels[some]))).sum(),
+    sharpness, errors = max(
+        product(np.geomspace(1, 40, 16).tolist(), _ERROR_RATES),
+        key=lambda e: np.log(np.add(*likelihoods(tested * e[0], labels[some], e[1]))).sum(),
     )
     doubts = Doubts(np.empty(len(labels), np.float32), np.empty(len(labels), np.int64))
     for part in parts:
         by_ridge, by_means = left_out(part)
         votes = by_ridge + share * by_means
-        right, wrong = likelihoods(votes * sharpness, labels[part])
+        right, wrong = likelihoods(votes * sharpness, labels[part], errors)
         doubts.rivals[part] = votes.argmax(axis=1)
         doubts.chances[part] = wrong / (right + wrong)
     doubts.chances[(doubts.rivals == labels) | (counts[labels] < _LEAST_EXAMPLES)] = 0

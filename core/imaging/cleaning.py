@@ -60,9 +60,12 @@ def _saved(image: Image.Image, suffix: str, exif: bytes) -> bytes:
 
 def _jpeg_picture(data: bytes) -> bytes | None:
     """Only the first picture, since a second or a trailer has metadata of its own."""
-    parts, at = [data[:2]], 2
+    parts, at, in_scan = [data[:2]], 2, False
     while found := _JPEG_MARKER.search(data, at):
         start, kind = found.start(), found[0][1]
+        if kind < 0xC0 or kind == 0xD8 or (data[at:start].strip(b"\xff") and not in_scan):
+            return None  # junk, which may hide anything
+        in_scan = kind == 0xDA
         parts.append(data[at:start])
         if found[0] == _JPEG_END:
             return b"".join([*parts, _JPEG_END])

@@ -14,7 +14,7 @@ from ..errors import GridlensError, disk_full, writing
 from ..folders import absolute, is_writable
 from ..imaging.item import Box, Item
 from ..imaging.photo import Photo, file_stamp
-from . import schema
+from . import backups, schema
 from .history import History, Step
 from .items import Items
 from .snapshot import DEFAULT_GOAL, UNLABELLED, Class, Regions, Remark, Snapshot, SplitRule
@@ -33,12 +33,19 @@ class StoredModel(NamedTuple):
 class Project:
     """Every change is a committed transaction. Use one `Project` from one thread at a time."""
 
-    def __init__(self, path: str | Path, *, create: bool = False, edit: bool = True) -> None:
-        """With `edit=False` the file is only read, and may be open for editing elsewhere."""
+    def __init__(
+        self, path: str | Path, *, create: bool = False, edit: bool = True, scratch: bool = False
+    ) -> None:
+        """With `edit=False` the file is only read, and may be open for editing elsewhere.
+
+        A `scratch` project gets no backup.
+        """
+        self._scratch = scratch
         self.path = absolute(path)
-        if create and not os.path.exists(self.path):  # noqa: PTH110
+        if is_new := create and not os.path.exists(self.path):  # noqa: PTH110
             with writing(self.path):
                 self.path.parent.mkdir(parents=True, exist_ok=True)
+                backups.backup_path(self.path).unlink(missing_ok=True)  # an earlier project's
                 self.path.touch()
         if not os.path.exists(self.path):  # noqa: PTH110  (Path.exists raises on a bad name)
             raise GridlensError(f"There is no project at {self.path}. Check the path.")
@@ -46,10 +53,13 @@ class Project:
             raise schema.not_a_project(self.path)
         writable = is_writable(self.path) and is_writable(self.path.resolve().parent)
         self.read_only = not (edit and writable)
+        self._backed_up_changes, self._is_closed = 0, False
         self._items = self._classified = self._classified_from = Items()
         with ExitStack() as opened, self._explained():
             self._db = opened.enter_context(closing(_connect(self.path)))
             version = schema.stored_format(self._db, self.path)
+            if not (version or is_new) and backups.backup_path(self.path).exists():
+                raise backups.damaged(self.path, "the file is empty")
             self._db.execute("PRAGMA foreign_keys = ON")
             self._db.execute("PRAGMA synchronous = FULL")
             if not self.read_only:
@@ -67,12 +77,23 @@ class Project:
         self.close()
 
     def close(self) -> None:
+        if self._is_closed:
+            return
+        self._is_closed = True
         if not self.read_only and (self.history.done or self.history.undone):
             # Until now, Undo could still make these photos examples again.
             with suppress(GridlensError), self.transaction() as db:
                 db.execute(f"DELETE FROM copies WHERE hash NOT IN ({_EXAMPLE_HASHES})")
                 db.execute("DELETE FROM captures WHERE hash NOT IN (SELECT hash FROM photos)")
+        self.back_up(closing_it=True)
         self._opened.close()
+
+    def back_up(self, closing_it: bool = False) -> None:
+        """Only if that is due."""
+        changes = 0 if self.read_only or self._scratch else self._db.total_changes
+        if changes > self._backed_up_changes and backups.is_due(self.path, closing_it):
+            self._backed_up_changes = changes
+            backups.back_up(self._db, self.path)
 
     def require_editable(self) -> None:
         if self.read_only:
@@ -277,15 +298,14 @@ class Project:
         except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
             raise
         except sqlite3.DatabaseError as error:
-            match error.sqlite_errorcode & 0xFF:
+            match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF:
                 case sqlite3.SQLITE_FULL:
                     raise disk_full(self.path) from error
-                case sqlite3.SQLITE_NOTADB:
+                case sqlite3.SQLITE_NOTADB if not backups.backup_path(self.path).exists():
                     raise schema.not_a_project(self.path) from error
-                case sqlite3.SQLITE_CORRUPT:
-                    advice = "Restore it from a copy."
-                case _:
-                    advice = "Check that its drive is connected, writable and not full."
+                case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT:
+                    raise backups.damaged(self.path, error) from error
+            advice = "Check that its drive is connected, writable and not full."
             raise GridlensError(f"{self.path} could not be used: {error}. {advice}") from error
 
 

@@ -46,7 +46,8 @@ class Curating:
     def read_findings(self, evidence: Evidence, then: Callable[[Findings], None]) -> None:
         def read() -> None:
             findings = Findings(Curation.of(self._project, self._session.board.snapshot), evidence)
-            _ = findings.plain_duplicates  # worked out here, and not on the window's thread
+            # Worked out here, and not on the window's thread.
+            _ = findings.plain_duplicates, findings.snapshot.stored.short_paths
             then(findings)
 
         self._session.after_edits(read)

@@ -322,6 +322,7 @@ class Session:
         self._publish(snapshot=self._project.snapshot())
         self._later(self._predictor, self._refresh)
         self._later(self._editor, self._keep_copies)
+        self._later(self._editor, self._project.back_up)
 
     def _keep_copies(self, most: int | None = 100) -> None:
         """A few at a time, so that the next edit does not wait behind a bulk label."""

@@ -53,6 +53,8 @@ class AboutDialog(Dialog):
             wrap=True,
         )
         text = "\n".join(f"{key}: {value}" for key, value in self.facts.items())
+        body = row(column(icon, None), form(values), spacing=18)
+        body.setStretch(1, 1)
         others = [
             button("Copy", lambda: QApplication.clipboard().setText(text)),
             button("Open the log folder", lambda: files.show(log_folder())),
@@ -61,11 +63,11 @@ class AboutDialog(Dialog):
             others.append(button("Licences", lambda: files.show(resources.NOTICES)))
         self.fill(
             "Gridlens",
-            [promise, 4, row(column(icon, None), form(values), spacing=18)],
+            [promise, 4, body],
             "Close",
             *others,
         )
-        self.setMinimumWidth(580)
+        self.resize(620, self.heightForWidth(620))
 
 
 class KeysDialog(Dialog):

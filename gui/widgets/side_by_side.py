@@ -78,7 +78,7 @@ class SideBySide(QWidget):
         facts += ["file missing"] if item_id in self._document.board.missing else []
         draw_text(painter, line.translated(0, 20), "  ·  ".join(facts), colours.text, small=True)
         place = self.fontMetrics().elidedText(
-            item.photo.path, Qt.TextElideMode.ElideLeft, int(line.width())
+            findings.short_path(item_id), Qt.TextElideMode.ElideLeft, int(line.width())
         )
         draw_text(painter, line.translated(0, 38), place, colours.muted, small=True)
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOp
 from gridlens.core.curating.targets import Standing
 
 from ..theme import theme
-from .basics import tooltip
+from .basics import percent, tooltip
 from .grid import Index
 from .painting import RIGHT, SMOOTH, draw_box, draw_glyph, draw_key, draw_text
 
@@ -45,7 +45,7 @@ class _Delegate(QStyledItemDelegate):
                 painter, QRectF(line.left(), area.top() + 7.5, 20, 20), shown.hotkey, shown.colour
             )
             line.adjust(28, 0, 0, 0)
-        tally = f"{shown.examples:,} / {shown.target:,}"
+        tally = f"{shown.examples:,} / {shown.target:,}" if shown.class_id else percent(shown.share)
         used = draw_text(
             painter, line, tally, colours.good if met else colours.muted, RIGHT, small=True
         )

@@ -135,3 +135,11 @@ def test_help_has_the_guide_the_version_and_why_the_device_was_chosen(user, labe
     user.dialog().close()
     assert facts["Version"].startswith(version("gridlens"))
     assert (facts["Device"][:3], facts["Why"]) == ("CPU", "GRIDLENS_DEVICE is set to cpu.")
+
+
+def test_a_damaged_project_offers_its_backup(user, flight):
+    flight.write_bytes(flight.read_bytes()[:9000])
+    user.drop([flight])
+    user.click(user.banner("damage").buttons["Restore the backup"])
+    user.wait(lambda: user.window.workspace)
+    assert user.board.snapshot.counts.tolist() == [3] * 4

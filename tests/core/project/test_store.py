@@ -48,7 +48,17 @@ def test_other_files_are_refused(tmp_path):
 
 def test_a_cut_short_project_is_called_damaged(closed):
     closed.write_bytes(closed.read_bytes()[:6000])
-    assert_refused_unchanged(closed, "Restore it")
+    assert_refused_unchanged(closed, "is damaged")
+
+
+@pytest.mark.parametrize("kept", [slice(0), slice(6000), slice(100, None)])
+def test_a_damaged_project_is_left_alone_and_its_backup_has_every_edit(kept, closed, cli):
+    closed.write_bytes(damaged := closed.read_bytes()[kept])
+    assert "automatic backup" in cli("label", closed, "x", "/nowhere/1.jpg", fails=True)
+    cli("restore", closed)
+    with Project(closed.with_stem(f"{closed.stem} restored")) as restored:
+        assert restored.snapshot().label_names == ["broken", None, None]
+    assert closed.read_bytes() == damaged
 
 
 def test_a_read_only_project_can_be_read_but_not_changed(closed):

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -75,7 +76,7 @@ def test_a_worker_killed_mid_import_loses_nothing_and_a_retry_finishes(session, 
 
 def test_photos_copied_off_a_card_outlive_it(session, ears, photos, tmp_path):
     found = Drop.of([photos / "Pylon"])
-    drop = Drop(found.paths, found.found, {}, card=photos)
+    drop = replace(found, card=photos)
     session.import_photos(drop.plan(FolderUse.IGNORE, "Pylon", tmp_path / "copies"))
     eventually(lambda: ears.reports)
     shutil.rmtree(photos)
