@@ -13,6 +13,7 @@ from .engines.pool import Pool
 from .errors import GridlensError
 from .imaging.item import Item
 from .imaging.photo import REPLACED
+from .jobs.progress import map_ahead
 from .project.snapshot import UNLABELLED
 
 CONFIDENT_FROM = 0.85
@@ -83,7 +84,8 @@ class Verdicts:
     @classmethod
     def of(cls, head: Head, codes: Floats, is_defect: Bools | None = None) -> "Verdicts":
         verdicts = cls.pending(len(codes))
-        for start in range(0, len(codes), _CHUNK):
+
+        def judge(start: int) -> None:
             part = slice(start, start + _CHUNK)
             scores = head.score(codes[part])
             verdicts.status[part] = statuses(scores)
@@ -94,6 +96,9 @@ class Verdicts:
                 best = left.argmax(axis=1)
                 verdicts.top[part, rank], verdicts.chances[part, rank] = best, left[rows, best]
                 left[rows, best] = -1
+
+        starts = range(0, len(codes), _CHUNK)
+        list(map_ahead(judge, starts) if len(starts) > 2 else map(judge, starts))
         return verdicts
 
     def arranged(self, rows: Ints, classes: Ints) -> "Verdicts":

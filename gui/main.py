@@ -1,6 +1,7 @@
 """`gridlens [PROJECT]`. Workers import this module too, so Qt is imported only inside functions."""
 
 import argparse
+import gc
 import logging
 import multiprocessing
 import sys
@@ -20,12 +21,17 @@ if TYPE_CHECKING:
 
 
 def make_application() -> "QApplication":
+    from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QApplication
 
-    sys.setswitchinterval(0.001)  # background threads hand the window its turn sooner
+    sys.setswitchinterval(0.0002)  # background threads hand the window its turn sooner
     app = QApplication(sys.argv[:1])
     app.setApplicationName("Gridlens")
     app.setDesktopFileName("gridlens")
+    # A full collection visits every photo and stalls the window, so it waits until nobody looks.
+    gc.set_threshold(*gc.get_threshold()[:2], 10**6)
+    inactive = Qt.ApplicationState.ApplicationInactive
+    app.applicationStateChanged.connect(lambda state: state == inactive and gc.collect())
     return app
 
 

@@ -12,7 +12,7 @@ from .tables import unguarded
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES)
-MAX_BYTES = 100_000_000
+MAX_BYTES, MAX_CELLS = 100_000_000, 10_000_000
 _SEPARATORS = "\t;,|"
 _SNIFFED = 200_000
 
@@ -99,12 +99,17 @@ def _workbook(path: Path, data: bytes) -> list[Sheet]:
         book, sheets = CalamineWorkbook.from_filelike(io.BytesIO(data)), []
         for facts in (e for e in book.sheets_metadata if e.visible == SheetVisibleEnum.Visible):
             sheet = book.get_sheet_by_name(facts.name, load_merged_cells=merges)
+            _check_size((sheet.total_height + 1) * (sheet.total_width + 1))
             rows = sheet.to_python(skip_empty_area=False)
             for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
                 for row in rows[top + 1 : bottom + 1]:  # one label beside many files
                     row[left : left + 1] = rows[top][left : left + 1]
             sheets.append(_sheet(facts.name, dict(enumerate(rows, start=1))))
+    except GridlensError:
+        raise
     except Exception as error:
+        if "Cell limit" in str(error):
+            _check_size(MAX_CELLS + 1)
         raise GridlensError(
             f"{path} is damaged, locked by a password, or not a workbook ({error}). "
             "Save it again from the spreadsheet program."
@@ -115,11 +120,18 @@ def _workbook(path: Path, data: bytes) -> list[Sheet]:
 def _sheet(name: str, rows: dict[int, list[Any]]) -> Sheet:
     texts = {number: list(map(_text, cells)) for number, cells in rows.items()}
     width = max(map(len, texts.values()), default=0)
-    if width * len(texts) > MAX_BYTES:
-        raise GridlensError("That table has too many rows and columns. Is it the right file?")
+    _check_size(width * len(texts))
     texts = {number: cells for number, cells in texts.items() if re.search(r"\w", "".join(cells))}
     padded = {number: cells + [""] * (width - len(cells)) for number, cells in texts.items()}
     return Sheet(name, padded, {number: len(cells) for number, cells in texts.items()})
+
+
+def _check_size(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise GridlensError(
+            f"That table spans over the limit of {MAX_CELLS:,} cells. Is there a stray one far "
+            "below or beside the rest?"
+        )
 
 
 def _text(value: object) -> str:

@@ -1,9 +1,11 @@
 """A bounded store of what was computed from photos, keyed by content hash and by kind."""
 
 import sqlite3
+import threading
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import TypeVar
 
 from ..errors import GridlensError, disk_full, writing
@@ -13,6 +15,13 @@ MAX_BYTES = 6 * 10**9
 _HASHES_PER_QUERY = 500
 
 Result = TypeVar("Result")
+
+_thread = threading.local()
+
+
+class _SelfClosing(sqlite3.Connection):
+    def __del__(self) -> None:
+        self.close()
 
 
 def fetch(kind: str, hashes: Sequence[str]) -> dict[str, bytes]:
@@ -35,6 +44,15 @@ def store(entries: Iterable[tuple[str, str, bytes]]) -> None:
         _use(lambda db: db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows))
 
 
+def stay_connected() -> None:
+    """For a short-lived thread that looks up photo after photo. It lasts as long as the thread."""
+    if not hasattr(_thread, "db"):
+        with suppress(sqlite3.DatabaseError):
+            _thread.db = sqlite3.connect(
+                _path(), timeout=60, check_same_thread=False, factory=_SelfClosing
+            )
+
+
 def trim() -> None:
     """Drop the oldest entries until the cache fits. Call it before a job, never during one."""
 
@@ -48,6 +66,10 @@ def trim() -> None:
                 break
 
     _use(drop_oldest)
+
+
+def _path() -> Path:
+    return cache_folder() / "photos.sqlite"
 
 
 def _checksum(data: bytes) -> bytes:
@@ -72,12 +94,15 @@ def _select(columns: str, kind: str, hashes: Sequence[str]) -> list[tuple[str, b
             rows += db.execute(query, (kind, *some)).fetchall()
         return rows
 
+    if hashes and (db := getattr(_thread, "db", None)):
+        with suppress(sqlite3.DatabaseError):  # the usual way explains or mends it
+            return read(db)
     return _use(read) if hashes else []
 
 
 def _use(action: Callable[[sqlite3.Connection], Result], retry: bool = True) -> Result:
     """A connection per use: threads and processes share the file, and it may vanish at any time."""
-    path = cache_folder() / "photos.sqlite"
+    path = _path()
     try:
         with closing(sqlite3.connect(path, timeout=60)) as db, db:
             db.execute(

@@ -116,6 +116,7 @@ def read_photos(
     size = runtime.batch if runtime else 1
 
     def read_some(some: Sequence[Path]) -> tuple[list[Outcome], list[Entry]]:
+        cache.stay_connected()
         outcomes: list[Outcome] = []
         entries: list[Entry] = []
         inputs: dict[str, Pixels] = {}

@@ -22,6 +22,7 @@ PHOTO_SUFFIXES = frozenset(
 _SYSTEM_NAMES = frozenset(
     {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information", "@eadir"}
 )
+_NUMBER = re.compile("[0-9]+")
 _SPLIT_NAMES = frozenset({"train", "val", "valid", "validation", "test", "base", "novel"})
 
 
@@ -44,10 +45,9 @@ class Scan:
         return Scan({p: name and p.parent.name for p, name in self.photos.items()}, self.skipped)
 
 
-def natural_key(text: str) -> list[str | int]:
+def natural_key(text: str) -> str:
     """Sort key that puts 'tower 2' before 'tower 10'."""
-    parts = re.split(r"([0-9]+)", text.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+    return _NUMBER.sub(lambda found: f"\0{found[0]:0>20}", text.casefold())
 
 
 def scan(paths: Iterable[str | Path]) -> Scan:

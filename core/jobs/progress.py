@@ -1,10 +1,12 @@
 """How long work reports on itself and learns that it should stop."""
 
 import os
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -60,21 +62,45 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+class _Mapping:
+    """Holds BLAS to one thread while any thread maps, since the cores are then all taken."""
+
+    _lock, _count = threading.RLock(), 0
+    _limit: Any = None
+    _controller: tuple[int, Any] = 0, None
+
+    def __enter__(self) -> None:
+        from threadpoolctl import ThreadpoolController
+
+        with self._lock:
+            if not self._count:
+                if self._controller[0] != len(sys.modules):  # an import may bring another BLAS
+                    self._controller = len(sys.modules), ThreadpoolController()
+                self._limit = self._controller[1].limit(limits=1, user_api="blas")
+            self._count += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._count -= 1
+            if not self._count:
+                self._limit.restore_original_limits()
+
+
+_mapping = _Mapping()
+
+
 def map_ahead(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
     """Map on every core, in order, running only a little ahead so that memory stays flat."""
-    from threadpoolctl import ThreadpoolController
-
     threads = min(usable_cores(), 16)
     pending: deque[Future[Out]] = deque()
     pool = ThreadPoolExecutor(threads)
-    limit = ThreadpoolController().limit(limits=1, user_api="blas")  # the cores are all taken
-    try:
-        for value in inputs:
-            pending.append(pool.submit(work, value))
-            if len(pending) > 4 * threads:
+    with _mapping:
+        try:
+            for value in inputs:
+                pending.append(pool.submit(work, value))
+                if len(pending) > 4 * threads:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-        limit.restore_original_limits()
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -13,6 +13,8 @@ from ..imaging.item import Item
 from ..imaging.photo import Photo
 from ..imaging.scan import natural_key
 
+_ARRAYS = ("hash_numbers", "is_region", "photo_areas", "areas")
+
 
 def counted_items(count: int, regions: int) -> str:
     return counted(count, "photo" if not regions else "region" if regions == count else "item")
@@ -40,7 +42,22 @@ class Items:
         if keep.all():
             return self
         entries = tuple(self.entries[row] for row in np.flatnonzero(keep).tolist())
-        return Items(self.ids[keep], entries, self.photo_ids[keep])
+        kept = Items(self.ids[keep], entries, self.photo_ids[keep])
+        vars(kept).update({name: vars(self)[name][keep] for name in _ARRAYS if name in vars(self)})
+        return kept
+
+    def followed_by(self, added: "Items") -> "Items":
+        """Its columns are carried on, so that a batch of an import costs only its own rows."""
+        ids, photo_ids = np.append(self.ids, added.ids), np.append(self.photo_ids, added.photo_ids)
+        both = Items(ids, self.entries + added.entries, photo_ids)
+        for name in vars(self).keys() & {*_ARRAYS, "photos", "hashes"}:
+            ours, theirs = vars(self)[name], getattr(added, name)
+            vars(both)[name] = np.append(ours, theirs) if name in _ARRAYS else ours + theirs
+        return both
+
+    def prepare_for_search(self) -> None:
+        """So that the window's thread finds that done."""
+        _ = self.name_ranks, self._searchable
 
     @cached_property
     def frames(self) -> "Items":

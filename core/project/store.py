@@ -245,11 +245,7 @@ class Project:
         """Reads only what was added, unless a change has dropped what was read before."""
         known = self._items
         if added := self._select_items("items.id > ?", known.newest_id):
-            self._items = Items(
-                np.concatenate([known.ids, added.ids]),
-                known.entries + added.entries,
-                np.concatenate([known.photo_ids, added.photo_ids]),
-            )
+            self._items = known.followed_by(added)
         return self._items
 
     def _select_items(self, condition: str, value: int) -> Items:

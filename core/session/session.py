@@ -311,6 +311,7 @@ class Session:
             self._arrivals += 1
             self._later(self._predictor, self._refresh)
             self._later(self._predictor, self._listener.on_jobs)
+            self._later(self._predictor, self.board.snapshot.items.prepare_for_search)
 
     def _features_arrived(self, arrival: tasks.Arrival) -> None:
         self.device, self._precisions[arrival.key] = arrival.device, arrival.device.precision
@@ -343,7 +344,8 @@ class Session:
 
     def _publish(self, **changes: Any) -> None:
         with self._publishing:
-            self.board = replace(self.board, **changes)
+            self.board = board = replace(self.board, **changes)
+        _ = board.review.is_finding, board.confidence  # here, and not on the window's thread
         self._listener.on_board()
 
     def _job_failed(self, error: GridlensError, retry: Retry = None) -> None:

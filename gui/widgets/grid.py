@@ -17,7 +17,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QDrag, QPainter, QResizeEvent
+from PySide6.QtGui import QDrag, QPainter, QRegion, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QListView,
@@ -37,6 +37,7 @@ from .tiles import TAG_HEIGHT, describe, draw_tile
 SELECTION_MIME = "application/x-gridlens-selection"
 TILE_WIDTHS = (120, 160, 220, 300)
 NEARBY = (1, 2, 3, -1)  # the steps to the photos that are loaded ahead
+_ROWS_AT_ONCE = 400  # Qt takes quadratic time to insert a run of rows
 
 Index = QModelIndex | QPersistentModelIndex
 Select = QItemSelectionModel.SelectionFlag
@@ -126,9 +127,9 @@ class PhotoGrid(QListView):
         if not appended:
             selection.clear()
         self.board, self.rows = board, rows
-        if len(after) > len(before):
-            self._positions.insertRows(len(before), len(after) - len(before))
-        else:
+        for start in range(len(before), len(after), _ROWS_AT_ONCE):
+            self._positions.insertRows(start, min(_ROWS_AT_ONCE, len(after) - start))
+        if len(after) < len(before):
             self._positions.removeRows(len(after), len(before) - len(after))
         if not appended:
             self._select(np.flatnonzero(np.isin(after, chosen)))
@@ -203,6 +204,10 @@ class PhotoGrid(QListView):
             rect = inner if inner.isValid() else rect
         super().setSelection(rect, command)
 
+    def visualRegionForSelection(self, selection: QItemSelection) -> QRegion:
+        """Qt's own visits every selected row."""
+        return QRegion(self.viewport().rect())
+
     def keyboardSearch(self, search: str) -> None:
         """Letters and digits are hotkeys here."""
 
@@ -228,9 +233,10 @@ class PhotoGrid(QListView):
         self.verticalScrollBar().setSingleStep(width // 4)
 
     def _selected_positions(self) -> Ints:
-        ranges = self.selectionModel().selection()
-        runs = [np.arange(each.top(), each.bottom() + 1) for each in ranges.toList()]
-        return np.unique(np.concatenate(runs)) if runs else np.empty(0, np.int64)
+        selected = np.zeros(len(self.rows), bool)
+        for each in self.selectionModel().selection().toList():
+            selected[each.top() : each.bottom() + 1] = True
+        return np.flatnonzero(selected)
 
     def _select(self, positions: Ints) -> None:
         ranges = QItemSelection()

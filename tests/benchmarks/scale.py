@@ -4,11 +4,9 @@ import json
 import statistics
 import subprocess
 import sys
-import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-import psutil
 from common import arguments, cifar_classes, print_table
 from window import (
     is_settled,
@@ -17,6 +15,7 @@ from window import (
     opened,
     pause,
     wait_until,
+    watching_memory,
     watching_stalls,
 )
 
@@ -29,21 +28,6 @@ PER_CLASS = (60, 600)
 
 def photos_of(options, each):
     return [photo for folder in cifar_classes(options) for photo in sorted(folder.iterdir())[:each]]
-
-
-@contextmanager
-def watching_memory(peaks):
-    done = threading.Event()
-
-    def measure():
-        while not done.wait(0.25):
-            with suppress(psutil.Error):
-                family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-                peaks.append(sum(each.memory_info().rss for each in family))
-
-    threading.Thread(target=measure, daemon=True).start()
-    yield
-    done.set()
 
 
 def one_size(options, each):
@@ -59,7 +43,6 @@ def one_size(options, each):
 
     @contextmanager
     def phase(name):
-        print(name, file=sys.stderr)
         with watching_stalls(gaps := []):
             yield
             pause(0.3)

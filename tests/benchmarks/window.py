@@ -52,6 +52,7 @@ def wait_until(condition, every_ms=1):
     timer.timeout.connect(lambda: condition() and loop.quit())
     timer.start()
     loop.exec()
+    timer.stop()
 
 
 def pause(seconds):
@@ -70,6 +71,21 @@ def watching_stalls(gaps):
     yield
     timer.stop()
     gaps += [later - earlier for earlier, later in itertools.pairwise(ticks)]
+
+
+@contextmanager
+def watching_memory(peaks):
+    done = threading.Event()
+
+    def measure():
+        while not done.wait(0.1):
+            with suppress(psutil.Error):
+                family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+                peaks.append(sum(each.memory_info().rss for each in family))
+
+    threading.Thread(target=measure, daemon=True).start()
+    yield
+    done.set()
 
 
 @contextmanager
@@ -147,20 +163,11 @@ def import_flight(options):
     folder, project = big_flight(options), options.work / "flight.gridlens"
     project.unlink(missing_ok=True)
     shutil.rmtree(options.work / "home" / "cache", ignore_errors=True)
-    peaks, gaps, done = [0], [], threading.Event()
-
-    def measure():
-        while not done.wait(0.1):
-            with suppress(psutil.Error):
-                family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-                peaks.append(sum(each.memory_info().rss for each in family))
-
-    threading.Thread(target=measure, daemon=True).start()
-    with opened(project) as window:
+    with watching_memory(peaks := []), opened(project) as window:
         workspace = window.workspace
         wait_until(lambda: not workspace.session.jobs, 50)
         began = time.perf_counter()
-        with watching_stalls(gaps):
+        with watching_stalls(gaps := []):
             window.take_paths([folder])
             wait_until(lambda: len(workspace.document.board.snapshot.items) >= 20)
             ids = workspace.document.board.snapshot.items.ids[:20].tolist()
@@ -177,7 +184,6 @@ def import_flight(options):
             pause(0.08)
         workspace.show_page(workspace.pages.indexOf(workspace.evaluate_page))
         wait_until(lambda: workspace.evaluate_page.scores.results and not workspace.session.jobs)
-    done.set()
     figures = f"{2000 / elapsed:.1f}", f"{1000 * max(gaps):.0f}", f"{max(peaks) / 1e9:.2f}"
     print_table(
         ["2,000 of 12 MP: photos/s", "Longest stall ms", "Peak GB, all processes"], [figures]

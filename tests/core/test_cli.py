@@ -232,3 +232,23 @@ def test_a_damaged_stored_model_is_refitted_and_no_csv_replaces_a_project(cli, e
         db.execute("UPDATE models SET arrays = zeroblob(99)")
     assert ",Pylon," in cli("predict", "p", photos / "Pylon/5.jpg", "--csv", "-")
     assert "photo or a project" in cli("predict", "p", "--csv", "p", fails=True)
+
+
+def test_a_card_pulled_mid_import_keeps_what_was_read_and_a_retry_adds_the_rest(
+    real_model, photos, tmp_path
+):
+    class Pulling(api.Progress):
+        def update(self, step, done=0, total=0):
+            if done == 3 and photos.exists():
+                photos.rename(tmp_path / "pocket")
+
+    path = tmp_path / "line.gridlens"
+    (photos / "later").mkdir()
+    for seed in range(100):  # more than are ever read ahead
+        noise(seed).save(photos / "later" / f"{seed}.png")
+    first = api.add(path, photos, labels_from_folders=True, progress=Pulling())
+    assert first.added >= 3
+    assert {reason for _, reason in first.skipped} == {"the file is missing"}
+    (tmp_path / "pocket").rename(photos)
+    assert api.add(path, photos, labels_from_folders=True).added == 140 - first.added
+    assert (api.status(path)["labelled"], api.status(path)["missing"]) == (140, 0)

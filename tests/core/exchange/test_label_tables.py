@@ -50,6 +50,10 @@ def test_a_workbook_gives_every_sheet_with_photos_its_merged_cells_and_whole_num
     sheet.merge_cells("B4:B5")
     book.save(path := tmp_path / "t.xlsx")
     assert labels(path) == [("1.jpg", "rust"), ("2.jpg", "rust"), ("17", "3")]
+    sheet["XFD1048576"] = "stray"
+    book.save(path)
+    with pytest.raises(GridlensError, match="stray one"):
+        labels(path)
     path.write_bytes(path.read_bytes()[:900])
     with pytest.raises(GridlensError, match="is damaged"):
         labels(path)
