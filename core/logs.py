@@ -3,6 +3,7 @@
 import faulthandler
 import logging
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -11,6 +12,8 @@ from pathlib import Path
 
 from .errors import GridlensError
 from .folders import log_folder
+
+_KILLED_SECONDS = 30 * 24 * 3600
 
 
 @cache
@@ -41,6 +44,8 @@ def recording_crashes() -> Iterator[bool]:
             if earlier.stat().st_size:
                 earlier.replace(earlier.with_name(earlier.name.replace("running", "crash")))
                 crashed = True
+            elif time.time() - earlier.stat().st_mtime > _KILLED_SECONDS:
+                earlier.unlink()
     path = log_folder() / f"running-{os.getpid()}.txt"
     with path.open("w") as record:
         faulthandler.enable(record)

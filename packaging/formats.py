@@ -16,7 +16,8 @@ FILE_TYPES = {
 }
 DEBIAN_NEEDS = (
     "libstdc++6, libegl1, libgl1, libdbus-1-3, libfontconfig1, libglib2.0-0, libx11-xcb1, "
-    "libxcb-randr0, libxcb-render0, libxcb-shm0, libxcb-sync1, libxcb-xfixes0, libzstd1, xkb-data"
+    "libxcb-randr0, libxcb-render0, libxcb-shm0, libxcb-sync1, libxcb-xfixes0, libzstd1, xkb-data, "
+    "liblzma5, libuuid1, libwayland-client0, libwayland-cursor0, zlib1g"
 )
 _XZ_LEVEL = 3
 
