@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, in_turns
+from ..jobs.progress import usable_cores
 from ..project.snapshot import UNLABELLED, Snapshot
 
 MAX_POINTS = 1500
@@ -79,6 +80,9 @@ def lay_out(directions: Floats) -> Floats:
     if count < 8 or not lengths.size or lengths[0] < 1e-6:
         return reduced[:, :2]
     from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
 
     layout = TSNE(perplexity=min(30, (count - 1) / 3), max_iter=500, random_state=0)
-    return np.asarray(layout.fit_transform(reduced), np.float32)
+    # With every core, its threads spend their time waiting for each other on a busy computer.
+    with threadpool_limits(max(usable_cores() // 2, 1), "openmp"):
+        return np.asarray(layout.fit_transform(reduced), np.float32)

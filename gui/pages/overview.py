@@ -25,6 +25,8 @@ from ..widgets.keys import Key
 from ..widgets.target_list import TargetList
 from .deciding import DecidingPage
 
+_SCROLLING = Qt.ScrollBarPolicy.ScrollBarAlwaysOff, Qt.ScrollBarPolicy.ScrollBarAlwaysOn
+
 
 class OverviewView(DecidingPage):
     def __init__(self, document: Document, add_folder: Callable[[], object]) -> None:
@@ -214,6 +216,7 @@ class OverviewView(DecidingPage):
             self.map.show_plotted(plotted)
             self._stage.setCurrentWidget(self.map if len(plotted.rows) else self.empty)
             was_empty = not len(self.grid.rows)
+            self.grid.setVerticalScrollBarPolicy(_SCROLLING[bool(len(plotted.rows))])
             self.grid.setVisible(bool(len(board.snapshot.items)))
             self.grid.show_rows(board, self._listed_rows())
             if was_empty:
