@@ -61,6 +61,10 @@ def numbered_names(wanted: Path) -> Iterator[Path]:
         yield wanted.with_stem(f"{wanted.stem} {number}")
 
 
+def free_name(wanted: Path) -> Path:
+    return next(path for path in numbered_names(wanted) if not path.exists())
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only once it is whole and on disk."""

@@ -16,7 +16,8 @@ from ..engines.contract import Model
 from ..errors import GridlensError, counted
 from ..exchange.class_lists import ClassRow
 from ..exchange.targets import Names, check_target, safe_name
-from ..folders import new_folder, numbered_names, replacing
+from ..features.pipeline import LEAST_SIDE
+from ..folders import free_name, new_folder, replacing
 from ..imaging.decode import FULL_SIZE, content_hash, decode, preview
 from ..imaging.photo import Photo, file_stamp
 from ..jobs.progress import Progress
@@ -170,7 +171,7 @@ def install_pack(project: Project, pack: Pack) -> str:
     project.require_editable()
     before = project.snapshot()
     wanted = project.path.with_name(safe_name(f"{project.path.stem} examples".replace(".", " ")))
-    folder = next(each for each in numbered_names(wanted) if not each.exists())
+    folder = free_name(wanted)
     photos = _unpack(pack, folder, set(before.frames.hashes))
     try:
         with project.edit(step := Step(f"Take in {pack.path.name}")) as db:
@@ -217,7 +218,7 @@ def _unpack(pack: Pack, folder: Path, known: set[str]) -> list[tuple[Photo, str,
                 (scratch / path).write_bytes(jpeg)
     photos = []
     for path, (class_name, jpeg) in files.items():
-        (image, *size), (length, modified) = decode(jpeg, 224), file_stamp(folder / path)
+        (image, *size), (length, modified) = decode(jpeg, LEAST_SIDE), file_stamp(folder / path)
         photo = Photo(str(folder / path), content_hash(jpeg), length, size[0], size[1], modified)
         photos.append((photo, class_name, preview(image)))
     return photos

@@ -30,14 +30,15 @@ def doubt_labels(directions: Floats, labels: Ints) -> Doubts:
     Ridge regression tells close classes apart, and the class means know which classes are close.
     """
     counts = np.bincount(labels)
-    weights = np.sqrt(np.median(counts) / counts).astype(np.float32)[labels]
+    class_weights = np.sqrt(np.median(counts) / counts).astype(np.float32)
+    weights = class_weights[labels]
     square = PENALTY * np.eye(directions.shape[1], dtype=np.float32)
     parts = [slice(start, start + _CHUNK) for start in range(0, len(labels), _CHUNK)]
     for part in parts:
         square += (directions[part].T * weights[part]) @ directions[part]
     inverse = np.linalg.inv(square)
     sums = np.stack([directions[each].sum(axis=0) for each in rows_by(labels)], axis=1)
-    solved = inverse @ sums * np.sqrt(np.median(counts) / counts).astype(np.float32)
+    solved = inverse @ sums * class_weights
 
     def left_out(rows: Ints | slice) -> tuple[Floats, Floats]:
         some, own = directions[rows], (np.arange(len(labels[rows])), labels[rows])

@@ -11,7 +11,7 @@ from pathlib import Path
 from blake3 import blake3
 
 from ..errors import DamagedProject, GridlensError
-from ..folders import data_folder, numbered_names, replacing
+from ..folders import data_folder, free_name, replacing
 
 _SMALL_BYTES = 50_000_000  # up to which copying takes no time worth noticing
 _WHILE_OPEN_SECONDS, _LARGE_SECONDS, _KEPT_SECONDS = 300, 1800, 180 * 24 * 3600
@@ -63,7 +63,7 @@ def restore(project: Path) -> Path:
     """Into a new file beside the project, which is left as it is."""
     if not (backup := backup_path(project)).exists():
         raise GridlensError(f"This computer has no backup of {project}. Check the path.")
-    names = numbered_names(project.with_stem(f"{project.stem} restored"))
-    with replacing(path := next(each for each in names if not each.exists())) as scratch:
+    path = free_name(project.with_stem(f"{project.stem} restored"))
+    with replacing(path) as scratch:
         shutil.copyfile(backup, scratch)
     return path

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from ..exchange.spreadsheets import TABLE_SUFFIXES
-from ..folders import absolute, numbered_names, projects_folder
+from ..folders import absolute, free_name, projects_folder
 from ..imaging.cards import card_holding
 from ..imaging.scan import Scan, scan
 from ..importing import ImportPlan, folder_classes
@@ -82,7 +82,7 @@ class Drop:
 
 def new_project_path(name: str) -> Path:
     wanted = projects_folder() / f"{name[:80].lstrip('.') or 'Photos'}{SUFFIX}"
-    return next(path for path in numbered_names(wanted) if not path.exists())
+    return free_name(wanted)
 
 
 def copies_folder(project: Path) -> Path:

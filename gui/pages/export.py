@@ -11,7 +11,7 @@ from gridlens.core.errors import counted
 from gridlens.core.exchange.annotating import FORMATS
 from gridlens.core.exchange.model_reading import SUFFIX
 from gridlens.core.exporting import Export
-from gridlens.core.folders import numbered_names
+from gridlens.core.folders import free_name
 from gridlens.core.reporting import FORMS
 from gridlens.core.reporting.findings import SCOPES
 from gridlens.core.training import running
@@ -120,7 +120,7 @@ class ExportPage(QWidget):
 
         if path := files.ask_target(self, "Save the report", FORMS[suffix], suggested):
             if path.suffix.lower() != suffix:  # a name such as "line 7.2"
-                path = next(p for p in numbered_names(Path(f"{path}{suffix}")) if not p.exists())
+                path = free_name(Path(f"{path}{suffix}"))
             scope = list(SCOPES)[self.scope.currentIndex()]
             session.exports.report(path, scope, document.background.relay(written))
 

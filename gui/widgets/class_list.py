@@ -25,7 +25,7 @@ from ..models.thumbnails import Thumbnails
 from ..theme import theme
 from .basics import tooltip
 from .grid import SELECTION_MIME, Index
-from .painting import RIGHT, SMOOTH, draw_box, draw_glyph, draw_key, draw_photo, draw_text
+from .painting import SMOOTH, draw_box, draw_glyph, draw_key, draw_photo, draw_tally, draw_text
 
 _ROOMY_UP_TO = 12  # with more classes, only the chosen one shows its examples
 _LINE, _SLOT, _MENU_WIDTH = 36, 34, 30
@@ -69,17 +69,7 @@ class _ClassDelegate(QStyledItemDelegate):
             line.adjust(0, 0, -22, 0)
         met = count >= snapshot.targets[number]
         tally = f"{count:,} / {snapshot.targets[number]:,}"
-        used = draw_text(
-            painter, line, tally, colours.good if met else colours.muted, RIGHT, small=True
-        )
-        if met:
-            used += 18
-            draw_glyph(
-                painter,
-                line.adjusted(line.width() - used, 0, 0, 0),
-                "check-circle-fill",
-                colours.good,
-            )
+        used = draw_tally(painter, line, tally, met)
         words = line.adjusted(28, 0, -used - 6 - 18 * bool(shown.severity), 0)
         words.translate(draw_text(painter, words, shown.name, colours.text, bold=True) + 5, 0)
         if shown.severity:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from gridlens.core.folders import numbered_names
+from gridlens.core.folders import free_name
 from gridlens.core.imaging.scan import PHOTO_SUFFIXES
 
 BOX_SUFFIXES = (".json", ".xml", ".txt", ".yaml", ".yml")
@@ -41,7 +41,7 @@ def ask_folder(parent: QWidget, title: str) -> Path | None:
 def ask_new_folder(parent: QWidget, title: str, name: str) -> Path | None:
     """One that is not there yet, inside the chosen folder."""
     chosen = ask_folder(parent, title)
-    return chosen and next(each for each in numbered_names(chosen / name) if not each.exists())
+    return chosen and free_name(chosen / name)
 
 
 def ask_existing(parent: QWidget, title: str, kind: str, *suffixes: str) -> Path | None:

@@ -69,6 +69,18 @@ def _glyph_pixmap(name: str, colour: str, side: int, density: float) -> QPixmap:
     return glyph(name, colour).pixmap(QSize(side, side), density)
 
 
+def draw_tally(painter: QPainter, line: QRectF, tally: str, met: bool) -> float:
+    """At the right of `line`, with a tick once the target is met. Returns the width used."""
+    colour = theme.colours.good if met else theme.colours.muted
+    used = draw_text(painter, line, tally, colour, RIGHT, small=True)
+    if met:
+        used += 18
+        draw_glyph(
+            painter, line.adjusted(line.width() - used, 0, 0, 0), "check-circle-fill", colour
+        )
+    return used
+
+
 def draw_key(painter: QPainter, area: QRectF, key: str, colour: str | None = None) -> None:
     """A key cap, in a class's colour or plain."""
     colours = theme.colours

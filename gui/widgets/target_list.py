@@ -11,7 +11,7 @@ from gridlens.core.curating.targets import Standing
 from ..theme import theme
 from .basics import percent, tooltip
 from .grid import Index
-from .painting import RIGHT, SMOOTH, draw_box, draw_glyph, draw_key, draw_text
+from .painting import SMOOTH, draw_box, draw_key, draw_tally, draw_text
 
 
 class _Delegate(QStyledItemDelegate):
@@ -46,17 +46,7 @@ class _Delegate(QStyledItemDelegate):
             )
             line.adjust(28, 0, 0, 0)
         tally = f"{shown.examples:,} / {shown.target:,}" if shown.class_id else percent(shown.share)
-        used = draw_text(
-            painter, line, tally, colours.good if met else colours.muted, RIGHT, small=True
-        )
-        if met:
-            used += 18
-            draw_glyph(
-                painter,
-                line.adjusted(line.width() - used, 0, 0, 0),
-                "check-circle-fill",
-                colours.good,
-            )
+        used = draw_tally(painter, line, tally, met)
         draw_text(painter, line.adjusted(0, 0, -used - 6, 0), shown.name, colours.text, bold=chosen)
         bar = QRectF(line.left(), line.bottom() + 1, line.width(), 4)
         draw_box(painter, bar, 2, colours.edge if chosen else colours.border)
