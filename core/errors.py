@@ -20,7 +20,7 @@ class WeightsError(GridlensError):
 
 
 class DamagedProject(GridlensError):
-    """A project cannot be read, and has a backup. Made with the message and the project's path."""
+    """A project cannot be read, and has a backup. Made with the message, its path and the date."""
 
     def __str__(self) -> str:
         return str(self.args[0])
@@ -28,6 +28,10 @@ class DamagedProject(GridlensError):
     @property
     def path(self) -> Path:
         return Path(self.args[1])
+
+    @property
+    def backed_up(self) -> str:
+        return str(self.args[2])
 
 
 class GpuUnusable(GridlensError):

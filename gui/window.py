@@ -175,7 +175,8 @@ class MainWindow(QMainWindow):
     def show_error(self, error: GridlensError) -> None:
         if isinstance(error, DamagedProject):
             restore = partial(self._later, partial(backups.restore, error.path), self.open_project)
-            self.banners.say("damage", str(error), {"Restore the backup": restore})
+            text = f"{error.path} is damaged. It has an automatic backup of {error.backed_up}."
+            self.banners.say("damage", text, {"Restore the backup": restore})
         else:
             self.banners.say("error", str(error))
 

@@ -24,7 +24,7 @@ def read_prints(project: Project, items: Sequence[Item], progress: Progress) -> 
         make_previews((each for each in items if each.hash in unseen), progress)
     prints, rows = np.empty(len(hashes), FIELDS), dict[str, int]()
     for start in range(0, len(hashes), _CHUNK):
-        progress.update("Reading the photos' prints", start, len(hashes))
+        progress.update("Preparing to compare the photos", start, len(hashes))
         found = cache.fetch(PRINT, some := hashes[start : start + _CHUNK])
         if jpegs := reduced_copies(project, [each for each in some if each not in found]):
             made = dict(zip(jpegs, map_ahead(print_of, jpegs.values()), strict=True))

@@ -51,11 +51,12 @@ def back_up(db: sqlite3.Connection, project: Path) -> None:
 def damaged(project: Path, cause: object) -> GridlensError:
     if not (backup := backup_path(project)).exists():
         return GridlensError(f"{project} could not be used: {cause}. Restore it from a copy.")
-    made = datetime.fromtimestamp(backup.stat().st_mtime)
+    made = f"{datetime.fromtimestamp(backup.stat().st_mtime):%d %b %Y, %H:%M}"
     return DamagedProject(
-        f"{project} is damaged ({cause}). Restore its automatic backup of {made:%d %b %Y, %H:%M}, "
+        f"{project} is damaged ({cause}). Restore its automatic backup of {made}, "
         "in the window or with `gridlens-cli restore`.",
         project,
+        made,
     )
 
 
