@@ -25,8 +25,9 @@ from .imaging.item import Item, picture
 from .imaging.scan import Skipped
 from .jobs.progress import Progress
 from .predictions import Examples, too_few_classes
+from .project import models
 from .project.snapshot import UNLABELLED, Snapshot
-from .project.store import Project, StoredModel
+from .project.store import Project
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +181,7 @@ def _stored_model(
     project: Project, snapshot: Snapshot, engine: Engine, store: FeatureStore
 ) -> Model | None:
     """The model that `train` stored, if nothing that it was fitted on has changed since."""
-    stored = project.stored_model(engine.name)
+    stored = models.stored(project, engine.name)
     if stored and stored.fingerprint == _fingerprint(snapshot, engine, store, stored.arrays):
         return load_model(engine, stored.arrays)
     return None
@@ -189,7 +190,7 @@ def _stored_model(
 def store_model(project: Project, snapshot: Snapshot, model: Model, store: FeatureStore) -> None:
     arrays = dump_model(model)
     fingerprint = _fingerprint(snapshot, model.engine, store, arrays)
-    project.store_active_model(model.engine.name, StoredModel(fingerprint, arrays))
+    models.store_as_active(project, model.engine.name, models.StoredModel(fingerprint, arrays))
 
 
 def _fingerprint(snapshot: Snapshot, engine: Engine, store: FeatureStore, arrays: bytes) -> str:

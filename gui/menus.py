@@ -95,7 +95,7 @@ class Menus:
 
     def _show_about(self) -> None:
         workspace = self._window.workspace
-        AboutDialog(self._window, workspace.session.device if workspace else None).open()
+        AboutDialog(self._window, workspace.session.intake.device if workspace else None).open()
 
     def _show_keys(self) -> None:
         workspace, menus = self._window.workspace, self._window.menuBar().findChildren(QMenu)

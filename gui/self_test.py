@@ -52,8 +52,10 @@ class SelfTest:
         workspace = window.workspace
         assert workspace
         document, session = workspace.document, workspace.session
-        session.import_photos(drop.plan(FolderUse.LABEL))
-        self._wait(lambda: document.board.fit and not session.jobs and not session.is_reading)
+        session.intake.import_photos(drop.plan(FolderUse.LABEL))
+        self._wait(
+            lambda: document.board.fit and not session.jobs and not session.intake.is_reading
+        )
         snapshot = document.board.snapshot
         hidden = snapshot.items.ids[2::3].tolist()
         session.edit(edits.label, dict.fromkeys(hidden))
@@ -91,7 +93,7 @@ class SelfTest:
             self._wait(lambda: not workspace.session.jobs)
             self._window.grab().save(str(self._out / f"{page.name.lower()}.png"))
         GuideDialog(self._window).close()
-        about = AboutDialog(self._window, workspace.session.device)
+        about = AboutDialog(self._window, workspace.session.intake.device)
         yield from (f"{name}: {value}" for name, value in about.facts.items())
 
     def _drawn(self) -> Path:

@@ -108,7 +108,7 @@ class MainWindow(QMainWindow):
         workspace = self.workspace
         if workspace:
             question = "Photos are still being added. Stop, and keep those added so far?"
-            if workspace.session.is_importing and not confirm(self, question):
+            if workspace.session.intake.is_importing and not confirm(self, question):
                 return False
             question = "An export is still being written. Stop, and leave it unwritten?"
             if workspace.session.exports.is_busy and not confirm(self, question):
@@ -244,7 +244,7 @@ class MainWindow(QMainWindow):
             if workspace := self._workspace_or_new(project):
                 workspace.show_page(Page.CURATE if curating else Page.LABEL)
                 plan = chosen.plan(folders, class_name, copy_to if copy else None)
-                workspace.session.import_photos(plan)
+                workspace.session.intake.import_photos(plan)
 
         if ask_folders or copy_to:
             dialog = ImportDialog(self, drop, ask_folders, copy_to)
@@ -274,7 +274,9 @@ class MainWindow(QMainWindow):
 
     def _show_work(self) -> None:
         session = self.workspace.session if self.workspace else None
-        self.status.show_work(session.jobs if session else [], session.device if session else None)
+        self.status.show_work(
+            session.jobs if session else [], session.intake.device if session else None
+        )
 
 
 def _install_models(paths: Sequence[Path]) -> str:

@@ -13,7 +13,6 @@ from gridlens.core.importing import ImportReport
 from gridlens.core.project.runs import Run
 from gridlens.core.project.store import Project
 from gridlens.core.session.listener import Retry
-from gridlens.core.training.packed import PACK
 
 from .models.document import Document
 from .pages.curate import CuratePage
@@ -119,12 +118,12 @@ class Workspace(QWidget):
 
     def ask_relink(self) -> None:
         if folder := files.ask_folder(self, "Where are the photos now?"):
-            self.session.relink(folder)
+            self.session.intake.relink(folder)
 
     def ask_weights(self, then: Retry = None) -> None:
         if folder := files.ask_folder(self, "Choose the folder with the weights"):
             self._banners.dismiss("weights")
-            self.session.install_weights(folder, then)
+            self.session.intake.install_weights(folder, then)
 
     def show_failure(self, error: GridlensError, retry: Retry = None) -> None:
         if isinstance(error, DamagedProject):
@@ -225,7 +224,7 @@ class Workspace(QWidget):
                 "Use Instant": partial(self.session.training.activate, 0),
                 "Train again": partial(self._show_run, board.active_id),
             }
-            if board.active_run and board.active_run.engine == PACK:
+            if board.active_run and board.active_run.is_pack:
                 text = (
                     "The class pack's model makes the predictions, and does not learn from your "
                     "labels. Instant does, but knows only this project's examples."
@@ -236,7 +235,7 @@ class Workspace(QWidget):
     def _drop_stale_error(self) -> None:
         """A refused edit's message goes once another edit succeeds."""
         before, self._snapshot = self._snapshot, self.document.board.snapshot
-        if self._snapshot is not before and not self.session.is_reading:
+        if self._snapshot is not before and not self.session.intake.is_reading:
             self._banners.dismiss("error")
 
     def _watch_missing(self) -> None:
@@ -248,11 +247,11 @@ class Workspace(QWidget):
                 f"{counted(self._missing, 'photo')} cannot be found. Their labels are safe. "
                 "Put the card back, or show Gridlens the folder that they moved to."
             )
-            actions = {"Look again": self.session.check_photos, "Relink…": self.ask_relink}
+            actions = {"Look again": self.session.intake.check_photos, "Relink…": self.ask_relink}
             self._banners.say("missing", text, actions)
 
     def _watch_device(self) -> None:
-        device = self.session.device
+        device = self.session.intake.device
         if device and device.fallback != self._fallback:
             self._fallback = device.fallback
             self._banners.say("device", f"Using the CPU. {device.fallback}")

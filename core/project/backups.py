@@ -48,12 +48,14 @@ def back_up(db: sqlite3.Connection, project: Path) -> None:
                 other.unlink()
 
 
-def damaged(project: Path, cause: object) -> GridlensError:
+def damaged(project: Path) -> GridlensError:
     if not (backup := backup_path(project)).exists():
-        return GridlensError(f"{project} could not be used: {cause}. Restore it from a copy.")
+        return GridlensError(
+            f"{project} is damaged, and this computer has no backup of it. Restore it from a copy."
+        )
     made = f"{datetime.fromtimestamp(backup.stat().st_mtime):%d %b %Y, %H:%M}"
     return DamagedProject(
-        f"{project} is damaged ({cause}). Restore its automatic backup of {made}, "
+        f"{project} is damaged. Restore its automatic backup of {made}, "
         "in the window or with `gridlens-cli restore`.",
         project,
         made,

@@ -12,6 +12,7 @@ from ..errors import GridlensError
 from .store import Project, put_active
 
 Kind = Literal["train", "sweep", "study"]
+PACK = "pack"  # the engine that a class pack's run is recorded under
 
 
 class State(StrEnum):
@@ -34,6 +35,11 @@ class Run:
     settings: Mapping[str, Any]
     report: Mapping[str, Any]
     has_model: bool = False
+
+    @property
+    def is_pack(self) -> bool:
+        """Its model came in a class pack, whose examples are reduced copies."""
+        return self.engine == PACK
 
     @property
     def title(self) -> str:

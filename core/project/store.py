@@ -1,4 +1,4 @@
-"""An open project file: locking, transactions, and reading it back."""
+"""An open project file: its transactions, and what is read from it."""
 
 import json
 import os
@@ -6,28 +6,20 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
-import numpy as np
-
-from ..errors import GridlensError, disk_full, writing
+from ..errors import GridlensError, writing
 from ..folders import absolute, is_writable
-from ..imaging.item import Box, Item
-from ..imaging.photo import Photo, file_stamp
+from ..imaging.item import Item
+from ..imaging.photo import file_stamp
 from . import backups, schema
+from .database import connect, explained, sole_editor
 from .history import History, Step
-from .items import Items
-from .snapshot import DEFAULT_GOAL, UNLABELLED, Class, Regions, Remark, Snapshot, SplitRule
+from .reading import Reader
+from .snapshot import DEFAULT_GOAL, Class, Snapshot, SplitRule
 
 SUFFIX = ".gridlens"
 _COPIED_HEALTHY_REGIONS = 500
-
-
-class StoredModel(NamedTuple):
-    """`fingerprint` names the data that the model was fitted on; `arrays` is safetensors."""
-
-    fingerprint: str
-    arrays: bytes
 
 
 class Project:
@@ -54,16 +46,16 @@ class Project:
         writable = is_writable(self.path) and is_writable(self.path.resolve().parent)
         self.read_only = not (edit and writable)
         self._backed_up_changes, self._is_closed = 0, False
-        self._items = self._classified = self._classified_from = Items()
-        with ExitStack() as opened, self._explained():
-            self._db = opened.enter_context(closing(_connect(self.path)))
+        self._reader = Reader(self, self._located)
+        with ExitStack() as opened, explained(self.path):
+            self._db = opened.enter_context(closing(connect(self.path)))
             version = schema.stored_format(self._db, self.path)
             if not (version or is_new) and backups.backup_path(self.path).exists():
-                raise backups.damaged(self.path, "the file is empty")
+                raise backups.damaged(self.path)
             self._db.execute("PRAGMA foreign_keys = ON")
             self._db.execute("PRAGMA synchronous = FULL")
             if not self.read_only:
-                opened.enter_context(_sole_editor(self.path))
+                opened.enter_context(sole_editor(self.path))
             if version < schema.FORMAT:
                 self._upgrade(version, opened)
             self.history = History(self._db)
@@ -111,7 +103,7 @@ class Project:
             yield self._db
         changes = ("INSERT INTO items", "UPDATE photos", "UPDATE items SET region_hash")
         if any(statement.startswith(changes) for statement in self.history.reversal):
-            self._items = Items()
+            self._reader.forget_items()
 
     @contextmanager
     def edit(self, step: Step | str) -> Iterator[sqlite3.Connection]:
@@ -127,7 +119,7 @@ class Project:
         self._travel(self.history.undone, self.history.done)
 
     def query(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        with self._explained():
+        with explained(self.path):
             return self._db.execute(sql, values).fetchall()
 
     def setting(self, name: str, default: str) -> str:
@@ -146,45 +138,10 @@ class Project:
 
     def snapshot(self) -> Snapshot:
         with self._atomic("DEFERRED"):
-            classes, stored, goal = self.classes(), self._read_items(), self.goal()
-            pairs = self.query("SELECT id, class_id FROM items WHERE class_id IS NOT NULL")
-            found = self.query("SELECT id, state FROM items WHERE state")
-            remarked = self.query(
-                "SELECT id, severity, note, asset FROM items "
-                "WHERE severity OR note != '' OR asset != ''"
-            )
-            lent = tuple(row[0] for row in self.query("SELECT id FROM items WHERE lent"))
-            rule = self.split_rule()
-            by_class = {c: s for c, s in self.query(_CLASS_SPLITS)} if rule.by == "class" else {}  # noqa: C416
-        item_ids, class_ids = np.array(pairs, np.int64).reshape(-1, 2).T
-        labels = np.full(len(stored), UNLABELLED)
-        labels[stored.rows_of(item_ids)] = np.searchsorted([c.id for c in classes], class_ids)
-        regions = Regions(stored, np.zeros_like(labels))
-        item_ids, states = np.array(found, np.int64).reshape(-1, 2).T
-        regions.states[stored.rows_of(item_ids)] = states
-        remarks = {row[0]: Remark(*row[1:]) for row in remarked}
-        kept = regions.classified(labels, remarks)
-        if self._classified_from is not stored or not np.array_equal(
-            self._classified.ids, stored.ids[kept]
-        ):  # else the same object, by which others know that the items are unchanged
-            self._classified_from, self._classified = stored, stored.where(kept)
-        undo, redo = (s[-1].title if s else "" for s in (self.history.done, self.history.undone))
-        history = undo, redo, self.history.just_undid
-        return Snapshot(
-            classes,
-            self._classified,
-            labels[kept],
-            goal,
-            *history,
-            regions,
-            remarks,
-            rule,
-            by_class,
-            lent,
-        )
+            return self._reader.snapshot()
 
     def item(self, item_id: int) -> Item:
-        if not (found := self._select_items("items.id = ?", item_id)):
+        if not (found := self._reader.select_items("items.id = ?", item_id)):
             raise GridlensError("That photo or region is no longer in the project.")
         return found[0]
 
@@ -207,18 +164,9 @@ class Project:
         with self.transaction() as db:
             db.executemany("INSERT OR IGNORE INTO copies VALUES (?, ?)", copies)
 
-    def stored_model(self, engine: str) -> StoredModel | None:
-        found = self.query("SELECT fingerprint, arrays FROM models WHERE engine = ?", engine)
-        return StoredModel(*found[0]) if found else None
-
-    def store_active_model(self, engine: str, model: StoredModel) -> None:
-        with self.transaction() as db:
-            db.execute("INSERT OR REPLACE INTO models VALUES (?, ?, ?)", (engine, *model))
-            put_active(db, engine)
-
     def _upgrade(self, version: int, opened: ExitStack) -> None:
         if self.read_only:  # bring a copy up to date instead
-            copy = opened.enter_context(closing(_connect(":memory:")))
+            copy = opened.enter_context(closing(connect(":memory:")))
             self._db.backup(copy)
             self._db = copy
         with self._atomic():
@@ -241,29 +189,8 @@ class Project:
                 return None
         return before
 
-    def _read_items(self) -> Items:
-        """Reads only what was added, unless a change has dropped what was read before."""
-        known = self._items
-        if added := self._select_items("items.id > ?", known.newest_id):
-            self._items = known.followed_by(added)
-        return self._items
-
-    def _select_items(self, condition: str, value: int) -> Items:
-        rows = self.query(
-            "SELECT items.id, photo_id, path, hash, bytes, width, height, modified, "
-            "region_hash, x0, y0, x1, y1 FROM items "
-            f"JOIN photos ON photos.id = photo_id WHERE {condition} ORDER BY items.id",
-            value,
-        )
-        here, entries = self.path.parent, []
-        photos: dict[int, Photo] = {}
-        for row in rows:
-            if (photo := photos.get(row[1])) is None:
-                path = _moved(os.fsdecode(row[2]), row[4], self._moved_from, here)
-                photo = photos[row[1]] = Photo(path, *row[3:8])
-            entries.append(Item(photo, Box(*row[9:]) if row[8] else None, row[8] or photo.hash))
-        ids, photo_ids = np.array([row[:2] for row in rows], np.int64).reshape(-1, 2).T.copy()
-        return Items(ids, tuple(entries), photo_ids)
+    def _located(self, path: str, size: int) -> str:
+        return _moved(path, size, self._moved_from, self.path.parent)
 
     def _travel(self, source: list[Step], destination: list[Step]) -> None:
         if not source:
@@ -273,13 +200,13 @@ class Project:
             self.history.replay(step)
         step.statements = self.history.reversal
         if any(statement.startswith("DELETE FROM items") for statement in step.statements):
-            self._items = Items()  # restored items keep their old, lower ids
+            self._reader.forget_items()  # restored items keep their old, lower ids
         destination.append(source.pop())
         step.undone = self.history.just_undid = destination is self.history.undone
 
     @contextmanager
     def _atomic(self, mode: str = "IMMEDIATE") -> Iterator[None]:
-        with self._explained():
+        with explained(self.path):
             self._db.execute(f"BEGIN {mode}")
             try:
                 yield
@@ -287,29 +214,7 @@ class Project:
             finally:
                 self._db.rollback()
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
-            raise
-        except sqlite3.DatabaseError as error:
-            match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF:
-                case sqlite3.SQLITE_FULL:
-                    raise disk_full(self.path) from error
-                case sqlite3.SQLITE_NOTADB if not backups.backup_path(self.path).exists():
-                    raise schema.not_a_project(self.path) from error
-                case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT:
-                    raise backups.damaged(self.path, error) from error
-            advice = "Check that its drive is connected, writable and not full."
-            raise GridlensError(f"{self.path} could not be used: {error}. {advice}") from error
 
-
-# Of a class's items, the commonest split comes last.
-_CLASS_SPLITS = (
-    "SELECT class_id, split FROM items WHERE split AND class_id NOT NULL "
-    "GROUP BY class_id, split ORDER BY count(*)"
-)
 _EXAMPLE_HASHES = (
     "SELECT coalesce(region_hash, hash) FROM items JOIN photos ON photos.id = photo_id "
     "WHERE class_id IS NOT NULL"
@@ -330,12 +235,6 @@ def put_active(db: sqlite3.Connection, engine: str, run_id: int = 0) -> None:
     put_setting(db, "run", str(run_id))
 
 
-def _connect(path: str | Path) -> sqlite3.Connection:
-    # SQLite opens a write-protected file for reading. The journal stays at its default, rollback:
-    # WAL fails on network shares, and loses rows when an open project is copied.
-    return sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
-
-
 def _moved(path: str, size: int, before: Path | None, here: Path) -> str:
     if before is None or os.path.exists(path):  # noqa: PTH110
         return path
@@ -344,26 +243,3 @@ def _moved(path: str, size: int, before: Path | None, here: Path) -> str:
         if file_stamp(candidate)[0] == size:
             return str(candidate)
     return path
-
-
-@contextmanager
-def _sole_editor(path: Path) -> Iterator[None]:
-    """The system drops this lock when its process dies, so a crash leaves nothing to clear."""
-    from filelock import FileLock, Timeout
-
-    real = path.resolve()
-    lock = FileLock(real.with_name(f".{real.name}.lock"), blocking=False, thread_local=False)
-    with writing(path):
-        try:
-            lock.acquire()
-        except Timeout as error:
-            raise GridlensError(
-                f"{path} is already open in another Gridlens window or command. "
-                "Close it there, then try again."
-            ) from error
-    try:
-        yield
-    finally:
-        with suppress(OSError):  # Windows refuses, and filelock tidies up there itself
-            Path(lock.lock_file).unlink()
-        lock.release()

@@ -14,7 +14,6 @@ from ..predictions import Prediction, Status, Verdicts, prediction_rows
 from ..project.captures import Captures
 from ..project.runs import Run
 from ..project.snapshot import UNLABELLED, Class, Snapshot
-from ..training.packed import PACK
 from ..training.running import is_stale
 
 _FAR_LARGER, _LARGE_PIXELS = 16, 8_000_000
@@ -104,7 +103,7 @@ class Board:
         snapshot, unknown = self.snapshot, self.status == Status.UNKNOWN
         if not (len(snapshot.example_rows) and unknown.any()):
             return snapshot.too_wide
-        if self.active_run and self.active_run.engine == PACK:  # its examples are all reduced
+        if self.active_run and self.active_run.is_pack:
             return snapshot.too_wide
         areas = snapshot.items.areas
         large = areas > _FAR_LARGER * np.median(areas[snapshot.example_rows])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .. import boxing, inspection
 from ..curating.dataset import DataSet, Terms, export_dataset
 from ..curating.packs import export_pack
-from ..errors import Cancelled, GridlensError, counted
+from ..errors import GridlensError, counted
 from ..exchange.annotations import Annotations, read_annotations
 from ..exporting import Export, export_model
 from ..importing import ImportReport
@@ -16,7 +16,7 @@ from ..jobs.progress import Progress
 from ..jobs.worker import Job
 from ..project.store import Project
 from ..training import running
-from .listener import Listener
+from .listener import Listener, tell_failure
 
 if TYPE_CHECKING:
     from .session import Session
@@ -29,6 +29,7 @@ class Exports:
 
     def __init__(self, session: "Session", listener: Listener) -> None:
         self._session, self._listener = session, listener
+        self._failed = partial(tell_failure, listener)
 
     @property
     def is_busy(self) -> bool:
@@ -72,7 +73,7 @@ class Exports:
             self._session.slow_worker.submit(job)
 
     def is_complete(self) -> bool:
-        if importing := self._session.is_importing:
+        if importing := self._session.intake.is_importing:
             self._failed(GridlensError("Photos are still being added. Wait until that is done."))
         return not importing
 
@@ -81,10 +82,6 @@ class Exports:
     ) -> None:
         job = Job(_TITLE, task, done, self._failed, on_notice=self._listener.on_notice, heavy=heavy)
         self._session.after_edits(partial(self._session.slow_worker.submit, job))
-
-    def _failed(self, error: GridlensError) -> None:
-        if not isinstance(error, Cancelled):
-            self._listener.on_failure(error, None)
 
 
 def _model(path: Path, run_id: int, out: Path, progress: Progress) -> Export:

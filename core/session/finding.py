@@ -1,12 +1,11 @@
 """Find as a background job, whose proposals join the project as they arrive."""
 
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import Cancelled, GridlensError, counted
+from ..errors import GridlensError, counted
 from ..features.backbones import PATCHES
 from ..features.device import with_runtime
 from ..features.runtime import Runtime
@@ -16,7 +15,7 @@ from ..jobs.progress import Progress
 from ..jobs.worker import Job, Worker
 from ..project import regions
 from ..project.snapshot import Snapshot, State
-from .listener import Listener
+from .listener import Listener, tell_failure
 
 if TYPE_CHECKING:
     from .session import Session
@@ -25,10 +24,8 @@ _BATCH_SECONDS = 1.0
 
 
 class Finding:
-    def __init__(
-        self, session: "Session", listener: Listener, as_reader: Callable[[Job, Worker], None]
-    ) -> None:
-        self._session, self._listener, self._as_reader = session, listener, as_reader
+    def __init__(self, session: "Session", listener: Listener) -> None:
+        self._session, self._listener = session, listener
         self.worker = Worker(listener.on_jobs, idle_seconds=60, politeness=8)
         self._taught: int | None = None
 
@@ -69,13 +66,10 @@ class Finding:
                 f"Found {counted(sum(read), 'region')} in {counted(len(read), 'photo')}.{unread}"
             )
 
-        def failed(error: GridlensError) -> None:
-            if not isinstance(error, Cancelled):
-                self._listener.on_failure(error, partial(self.start, first_id))
-
+        failed = partial(tell_failure, self._listener, retry=partial(self.start, first_id))
         task = partial(_search, session.path, wanted)
         job = Job("Find regions", task, done, failed, arrived, self._listener.on_notice)
-        self._as_reader(job, self.worker)
+        session.intake.read(job, self.worker)
 
 
 def _search(path: Path, frame_ids: list[int], progress: Progress) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from ..errors import GridlensError
+from ..errors import Cancelled, GridlensError
 from ..importing import ImportReport
 from ..project.runs import Run
 
@@ -24,3 +24,9 @@ class Listener(Protocol):
     def on_notice(self, message: str) -> None: ...
 
     def on_failure(self, error: GridlensError, retry: Retry) -> None: ...
+
+
+def tell_failure(listener: Listener, error: GridlensError, retry: Retry = None) -> None:
+    """A job that the user cancelled has not failed."""
+    if not isinstance(error, Cancelled):
+        listener.on_failure(error, retry)

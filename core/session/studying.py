@@ -1,4 +1,4 @@
-"""Work that a window asks for only to look at: layers, maps, why, and a comparison of engines."""
+"""Work that a window asks for only to look at: scores, layers, maps and why."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,6 +17,8 @@ from ..project.store import Project
 from ..training import contest
 from ..training.entropy import looking
 from ..training.examples import Material
+from .assessment import Assessment
+from .board import Board
 from .tasks import is_prepared
 
 Answer = Callable[[Any], None]
@@ -52,6 +54,12 @@ class Studying:
         task = partial(_compare, self._project, engines, rules)
         job = Job("Compare engines", task, end, end, each, self._on_notice, heavy=True)
         return self._patient.submit(job)
+
+    def evaluate(self, board: Board, on_confusion: Answer, on_map: Answer, on_error: Answer) -> Job:
+        """Score a current board. Raises at once if it has too few labels."""
+        task = Assessment.of(board, self._project)
+        job = Job("Evaluate", task, on_map, on_error, on_confusion, self._on_notice)
+        return self._quick.submit(job)
 
     def _newest(self, job: Job) -> None:
         for waiting in self._quick.jobs[1:]:

@@ -12,7 +12,7 @@ from ..project.store import Project
 from ..training import TRAINERS, running
 from ..training.contract import Outcome, Settings
 from ..training.distil.borrowing import read_student
-from .listener import Listener
+from .listener import Listener, tell_failure
 
 _CRASH_RETRIES = 2
 
@@ -86,15 +86,16 @@ class Training:
     def adopt(self, sweep: Run) -> None:
         self._record(partial(running.adopt, sweep=sweep))
 
-    def borrowing_job(self, path: Path) -> Job:
+    def borrow(self, path: Path, worker: Worker) -> None:
+        """On another `worker`, so that it waits for no run."""
+
         def done(student: Outcome) -> None:
             self._record(lambda p: running.activate(p, running.borrow(p, path, student).id))
 
-        def failed(error: GridlensError) -> None:
-            if not isinstance(error, Cancelled):
-                self._listener.on_failure(error, None)
-
-        return Job("Import a student", partial(read_student, path), done, failed, heavy=True)
+        failed = partial(tell_failure, self._listener)
+        worker.submit(
+            Job("Import a student", partial(read_student, path), done, failed, heavy=True)
+        )
 
     def _queue(self, run: Run, crashes: int = 0) -> None:
         def grown(report: Settings) -> None:

@@ -119,12 +119,12 @@ def chosen_model(project: Project, run_id: int | None = None) -> Chosen:
     if not run_id:
         return Chosen(engine_named(DEFAULT_ENGINE))
     run = runs.run_numbered(project, run_id)
-    if run.engine != packed.PACK:
+    if not run.is_pack:
         check_engine_name(run.engine)
     model = runs.model_of(project, run)
     if blake3(model).hexdigest(16) != run.report.get("checksum"):
         raise GridlensError(f"The model of run {run.id} is damaged. Choose another model.")
-    restore = packed.restore if run.engine == packed.PACK else TRAINERS[run.engine].restore
+    restore = packed.restore if run.is_pack else TRAINERS[run.engine].restore
     return restore(model, run.id)
 
 
@@ -175,7 +175,7 @@ def record_outcome(
 
 
 def describe(run: Run) -> str:
-    if run.engine == packed.PACK:
+    if run.is_pack:
         return f"Class pack {run.settings['file']}"
     trainer = TRAINERS.get(run.engine)
     return trainer.describe(run.settings) if trainer else run.engine
@@ -183,7 +183,7 @@ def describe(run: Run) -> str:
 
 def display(run: Run, report: Settings | None = None) -> Display:
     """`report` is that of a run which is under way."""
-    if run.engine == packed.PACK:
+    if run.is_pack:
         return Display((), "Class pack", (), "Its model was made from the curator's whole set.")
     if run.engine not in TRAINERS:
         return Display((), "", (), "A newer Gridlens made this run.")

@@ -58,7 +58,7 @@ class Checking(QObject):
         snapshot, findings = self._document.board.snapshot, self.findings
         if (
             snapshot.stored.newest_id > max(self._newest_id, 0)
-            and not self._document.session.is_reading
+            and not self._document.session.intake.is_reading
         ):
             self.check()
         if not self._reading and (findings.snapshot, findings.evidence) != (

@@ -106,7 +106,11 @@ class LabelPage(DecidingPage):
         before, shown = self.grid.board.snapshot, self.grid.current_row()
         self._refresh(-1 if shown is None else int(before.items.ids[shown]))
         after = self.grid.board.snapshot
-        if after.just_undid and after is not before and not self._document.session.is_importing:
+        if (
+            after.just_undid
+            and after is not before
+            and not self._document.session.intake.is_importing
+        ):
             self.grid.select_rows(after.rows_changed_since(before))
 
     def _refresh(self, pinned_id: int = -1) -> None:

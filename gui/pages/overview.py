@@ -165,7 +165,7 @@ class OverviewView(DecidingPage):
         if not len(stored):
             advice = "Add people's class folders, a label table or a colleague's project."
             self._say("Start with some photos", advice, add=True)
-        elif self._document.session.is_reading:
+        elif self._document.session.intake.is_reading:
             self._say("Waiting for the photos", "The map appears once they are analysed.")
         else:
             self._remap()

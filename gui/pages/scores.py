@@ -59,7 +59,7 @@ class ScoresView(QStackedWidget):
         self._scored = None
         if self._job:
             self._job.cancel()
-        if board.classes_with_examples >= 2 and (session.is_reading or not board.is_current):
+        if board.classes_with_examples >= 2 and (session.intake.is_reading or not board.is_current):
             self._say("Waiting for the photos", "Scores appear once the photos are analysed.")
             return
 
@@ -69,7 +69,7 @@ class ScoresView(QStackedWidget):
             )
 
         try:
-            self._job = session.evaluate(
+            self._job = session.studying.evaluate(
                 board,
                 if_wanted(self._show_confusion),
                 if_wanted(self._show_map),

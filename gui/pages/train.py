@@ -71,7 +71,8 @@ class TrainPage(QWidget):
 
     def ask_student(self) -> None:
         if path := files.ask_existing(self, "Choose an exported student", "ONNX model", SUFFIX):
-            self._document.session.borrow_student(path)
+            session = self._document.session
+            session.training.borrow(path, session.slow_worker)
 
     def _build(self) -> None:
         if self.view is None:

@@ -64,7 +64,7 @@ def one_size(options, each):
         wait_until(lambda: not session.jobs, 50)
         began = time.perf_counter()
         with phase("importing"):
-            session.import_photos(plan)
+            session.intake.import_photos(plan)
             wait_until(
                 lambda: (
                     len(document.board.snapshot.items) == len(plan.photos) and is_settled(workspace)

@@ -102,7 +102,9 @@ def opened(project):
 
 def is_settled(workspace):
     session = workspace.session
-    return not session.jobs and not session.is_reading and workspace.document.board.is_current
+    return (
+        not session.jobs and not session.intake.is_reading and workspace.document.board.is_current
+    )
 
 
 def ten_thousand(options):

@@ -39,7 +39,9 @@ class User:
 
     def settle(self):
         session = self.window.workspace.session
-        self.wait(lambda: not session.jobs and not session.is_reading and self.board.is_current)
+        self.wait(
+            lambda: not session.jobs and not session.intake.is_reading and self.board.is_current
+        )
 
     def activate(self, window):
         self.bot.waitUntil(lambda: window.activateWindow() or window.isActiveWindow())

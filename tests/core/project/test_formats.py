@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gridlens.core import api
-from gridlens.core.project import schema
+from gridlens.core.project import models, schema
 from gridlens.core.project.curation import Curation
 from gridlens.core.project.store import Project
 
@@ -17,7 +17,7 @@ def test_a_released_format_opens_whole_and_predicts(version, real_model, photos,
     with Project(path) as project:
         snapshot = project.snapshot()
         curated = Curation.of(project)
-        assert project.stored_model("instant")
+        assert models.stored(project, "instant")
     assert snapshot.label_names[:6] == ["Insulator"] * 2 + [None] + ["Pylône <b>&"] * 2 + [None]
     assert (snapshot.goal, snapshot.classes[1].colour) == (3, "#123456")
     assert api.predict(path, photos / "Pylon/7.jpg").predictions[0].label == "Pylône <b>&"

@@ -40,11 +40,13 @@ def session(real_model, tmp_path, ears):
 
 
 def settle(session):
-    eventually(lambda: not session.jobs and not session.is_reading and session.board.is_current)
+    eventually(
+        lambda: not session.jobs and not session.intake.is_reading and session.board.is_current
+    )
 
 
 def test_the_window_and_the_command_line_agree(session, ears, photos, tmp_path):
-    session.import_photos(Drop.of([photos]).plan(FolderUse.IGNORE))
+    session.intake.import_photos(Drop.of([photos]).plan(FolderUse.IGNORE))
     eventually(lambda: ears.reports)
     session.edit(edits.label, {1: "a", 2: "a", 11: "b", 12: "b", 21: "c"})
     settle(session)
@@ -58,10 +60,10 @@ def test_the_window_and_the_command_line_agree(session, ears, photos, tmp_path):
 def test_a_worker_killed_mid_import_loses_nothing_and_a_retry_finishes(session, ears, tmp_path):
     for seed in range(150):
         noise(seed).save(tmp_path / f"{seed}.png")
-    session.import_photos(ImportPlan(dict.fromkeys(tmp_path.glob("*.png"))))
+    session.intake.import_photos(ImportPlan(dict.fromkeys(tmp_path.glob("*.png"))))
     eventually(lambda: len(session.board.snapshot.items) >= 2)
     session.edit(edits.label, {1: "a", 2: "b"})
-    psutil.Process(session.photo_worker.pid).kill()
+    psutil.Process(session.intake.worker.pid).kill()
     eventually(lambda: ears.failures and ears.reports)
     ((message, retry),) = ears.failures
     assert "background process ended" in message
@@ -77,7 +79,7 @@ def test_a_worker_killed_mid_import_loses_nothing_and_a_retry_finishes(session, 
 def test_photos_copied_off_a_card_outlive_it(session, ears, photos, tmp_path):
     found = Drop.of([photos / "Pylon"])
     drop = replace(found, card=photos)
-    session.import_photos(drop.plan(FolderUse.IGNORE, "Pylon", tmp_path / "copies"))
+    session.intake.import_photos(drop.plan(FolderUse.IGNORE, "Pylon", tmp_path / "copies"))
     eventually(lambda: ears.reports)
     shutil.rmtree(photos)
     facts = api.status(session.path)
