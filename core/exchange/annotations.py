@@ -14,7 +14,9 @@ from xml.etree import ElementTree
 from ..errors import GridlensError
 from ..imaging.scan import Skipped, natural_key
 
-MAX_BYTES = 500_000_000
+MAX_BYTES, MAX_RECORDS = 500_000_000, 4_000_000  # COCO's own training set fits
+MAX_BYTES_A_PHOTO, MAX_LINES = 10_000_000, 100_000
+MAX_CLASS_LIST_LENGTH = 200_000
 NO_CLASS = "unlabelled"
 _NAME_FILES = ("classes.txt", "obj.names", "classes.names", "labels.txt", "_darknet.labels")
 _NOT_LABELS = (
@@ -88,8 +90,9 @@ def read_annotations(path: Path) -> Annotations:
 
     for file in _files(path) if path.is_dir() else [path]:
         with found.entry(file, ""):
-            if file.stat().st_size > MAX_BYTES:
-                raise ValueError(f"larger than the limit of {MAX_BYTES // 10**6} MB")
+            most = MAX_BYTES if file.suffix.lower() == ".json" else MAX_BYTES_A_PHOTO
+            if file.suffix.lower() in _SUFFIXES and file.stat().st_size > most:
+                raise ValueError(f"larger than the limit of {most // 10**6} MB")
             match file.suffix.lower():
                 case ".json":
                     _coco(file, found)
@@ -118,12 +121,14 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _coco(file: Path, found: Annotations) -> None:
+    text = _json_text(file)
     try:
-        data = _lower(json.loads(file.read_bytes()))
+        data = _lower(json.loads(text, object_hook=_without_outlines))
         images, annotations = list(data["images"]), list(data["annotations"])
     except _FAULTS as error:
         cause = error if isinstance(error, ValueError) else "no “images” and “annotations” lists"
         raise ValueError(f"not a COCO file ({cause})") from error
+    del text
     photos, classes = (_by_id(rows) for rows in (images, data.get("categories") or []))
     for number, raw in enumerate(annotations, start=1):
         with found.entry(file, where := f"annotation {number}"):
@@ -138,6 +143,20 @@ def _coco(file: Path, found: Annotations) -> None:
             edges = x, y, x + width, y + height
             given = str(photo["file_name"]), edges, size, _class(name), score if score < 1 else None
             found.entries.append(Entry(file, where, *given))
+
+
+def _json_text(file: Path) -> str:
+    data = file.read_bytes()
+    if data.count(b"{") + data.count(b"[") > MAX_RECORDS:
+        raise ValueError(f"over the limit of {MAX_RECORDS:,} lists and records")
+    return data.decode(json.detect_encoding(data), "surrogatepass")
+
+
+def _without_outlines(record: dict[str, Any]) -> dict[str, Any]:
+    """They are most of a file, and take ten times its size in memory."""
+    record.pop("segmentation", None)
+    record.pop("keypoints", None)
+    return record
 
 
 def _lower(record: Any) -> dict[str, Any]:
@@ -183,8 +202,10 @@ def _voc(file: Path, found: Annotations) -> None:
 
 
 def _yolo(file: Path, classes: _Classes, found: Annotations) -> None:
-    names = classes.names
-    for number, line in enumerate(file.read_text(encoding="utf-8-sig").splitlines(), start=1):
+    names, text = classes.names, file.read_text(encoding="utf-8-sig")
+    if text.count("\n") > MAX_LINES:
+        raise ValueError(f"over the limit of {MAX_LINES:,} lines")
+    for number, line in enumerate(text.splitlines(), start=1):
         if not (words := line.partition("#")[0].replace(";", " ").split()):
             continue
         with found.entry(file, where := f"line {number}"):
@@ -223,17 +244,25 @@ def _class_list(file: Path) -> _Classes | None:
     import yaml
 
     try:
-        text = file.read_text(encoding="utf-8-sig")
-        if file.suffix.lower() not in _YAML:
-            return _Classes(dict(enumerate(filter(str.strip, text.splitlines()))))
-        if not re.search(r"^names\s*:", text, re.MULTILINE):
+        with file.open(encoding="utf-8-sig") as opened:
+            text = opened.read(MAX_CLASS_LIST_LENGTH + 1)
+        is_yaml = file.suffix.lower() in _YAML
+        if is_yaml and not re.search(r"^names\s*:", text, re.MULTILINE):
             return None
+        if len(text) > MAX_CLASS_LIST_LENGTH:
+            limit = f"{MAX_CLASS_LIST_LENGTH:,} characters"
+            raise ValueError(f"its class list, {file}, is over the limit of {limit}")
+        if not is_yaml:
+            return _Classes(dict(enumerate(filter(str.strip, text.splitlines()))))
         data = yaml.load(text, yaml.BaseLoader)  # as text, or a class named "no" would be False
-    except (UnicodeError, yaml.YAMLError) as error:
+    except (UnicodeError, yaml.YAMLError, RecursionError) as error:
         cause = "UTF-8 text" if isinstance(error, UnicodeError) else "valid YAML"
         raise ValueError(f"its class list, {file}, is not {cause}") from error
-    pairs = enumerate(names) if isinstance(names := data["names"], list) else names.items()
-    return _Classes({int(number): name for number, name in pairs}, "kpt_shape" in data)
+    names = dict(enumerate(names)) if isinstance(names := data["names"], list) else names
+    # Through aliases, a short nested list would be gigabytes as text.
+    if not (isinstance(names, dict) and all(isinstance(each, str) for each in names.values())):
+        raise ValueError(f"its class list, {file}, has no plain list of names")
+    return _Classes({int(number): name for number, name in names.items()}, "kpt_shape" in data)
 
 
 def _numbers(values: Any, count: int, what: str) -> list[float]:

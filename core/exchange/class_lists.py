@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,14 +37,15 @@ def read_classes(path: Path, *, headed: bool = False) -> list[ClassRow]:
     """A name a line will do, unless it must be `headed`."""
     sheets = read_sheets(path)
     for sheet in sheets:
-        top = list(sheet.rows.items())[:LOOKED_AT]
+        top, has_photos = list(islice(sheet.rows.items(), LOOKED_AT)), bool(photo_columns(sheet))
         for number, row in top:
             # Further down a bare list, “label” is a class like any other.
             if number > top[0][0] and sum(map(bool, row)) < 2:
                 continue
-            rows, names = below(sheet, number, row), [*find(row, LABEL), *find(row, "name")]
+            names = [*find(row, LABEL), *find(row, "name")]
             others = [find(row, each) for each in (DESCRIPTION, _TARGET, "severity")]
-            if (names or (others[0] and not headed)) and (not photo_columns(sheet) or others[0]):
+            if (names or (others[0] and not headed)) and (not has_photos or others[0]):
+                rows = below(sheet, number, row)
                 rest = [n for n in _worded(rows) if not any(n in each for each in others)]
                 # Of “class” and “name”, the first may be a number.
                 return _classes(
@@ -72,10 +74,10 @@ def _classes(path: Path, rows: Rows, *columns: list[int]) -> list[ClassRow]:
                     raise GridlensError(f"“{name}” is listed twice, and differently.")
         except GridlensError as error:
             raise GridlensError(f"{path}, line {number}: {error}") from error
+        if len(found) > edits.MAX_CLASSES:
+            raise edits.too_many_classes()
     if not found:
         raise GridlensError(f"{path} lists no classes.")
-    if len(found) > edits.MAX_CLASSES:
-        raise edits.too_many_classes()
     return list(found.values())
 
 

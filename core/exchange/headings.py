@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import islice
 
 from ..errors import GridlensError
 from ..imaging.scan import PHOTO_SUFFIXES
@@ -56,9 +57,10 @@ def below(sheet: Sheet, start: int, header: list[str]) -> Rows:
 
 
 def photo_columns(sheet: Sheet) -> list[int]:
-    top = list(sheet.rows.values())[:LOOKED_AT]
+    top = islice(sheet.rows.values(), LOOKED_AT)
     counts = [sum(map(is_photo, column)) for column in zip(*top, strict=True)]
-    return [number for number, count in enumerate(counts) if count > max(counts) / 4]
+    least = max(counts, default=0) / 4
+    return [number for number, count in enumerate(counts) if count > least]
 
 
 def is_photo(cell: str) -> bool:

@@ -22,6 +22,7 @@ PHOTO_SUFFIXES = frozenset(
 _SYSTEM_NAMES = frozenset(
     {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information", "@eadir"}
 )
+MAX_DEPTH = 100
 _NUMBER = re.compile("[0-9]+")
 _SPLIT_NAMES = frozenset({"train", "val", "valid", "validation", "test", "base", "novel"})
 
@@ -83,6 +84,9 @@ def _walk(
     skipped: list[Skipped],
     visited: set[Path],
 ) -> Iterator[tuple[Path, tuple[str, ...]]]:
+    if len(below) > MAX_DEPTH:
+        skipped.append(Skipped(folder, f"deeper than the limit of {MAX_DEPTH} folders"))
+        return
     real = folder.resolve()
     if folder.is_symlink() and below and any(real.is_relative_to(root) for root in visited):
         return  # a second name for a folder that is listed anyway, or a loop

@@ -52,8 +52,10 @@ def test_a_workbook_gives_every_sheet_with_photos_its_merged_cells_and_whole_num
     assert labels(path) == [("1.jpg", "rust"), ("2.jpg", "rust"), ("17", "3")]
     sheet["XFD1048576"] = "stray"
     book.save(path)
-    with pytest.raises(GridlensError, match="stray one"):
-        labels(path)
+    assert labels(path) == [("1.jpg", "rust"), ("2.jpg", "rust"), ("17", "3")]
+    assert [e.reason for e in read_labels(path).skipped] == [
+        "Flight 1, row 1048576: it names no photo"
+    ]
     path.write_bytes(path.read_bytes()[:900])
     with pytest.raises(GridlensError, match="is damaged"):
         labels(path)
