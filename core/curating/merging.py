@@ -2,21 +2,37 @@
 
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import GridlensError, counted, tallies
+from ..errors import GridlensError, PhotoError, counted, tallies
 from ..exchange.class_lists import ClassRow
-from ..imaging.item import Box, Item
+from ..imaging.decode import decode
+from ..imaging.item import LEAST_BOX_SIDE, Box, Item
 from ..imaging.scan import Skipped
 from ..labelling import TableReport, describe_classes, put_labels
-from ..project import captures, curation, edits, regions
+from ..project import captures, curation, edits, regions, schema
 from ..project.curation import Curation
 from ..project.relink import shared_ending
-from ..project.snapshot import Remark, Snapshot, State
+from ..project.snapshot import SEVERITIES, Remark, Snapshot, Split, SplitRule, State
 from ..project.store import Project
 
 _SAME_BOX = 0.8  # two people never draw quite the same box
+_HASH = f"GLOB '{'[0-9a-f]' * 32}'"
+_SEVERITY = f"severity BETWEEN 0 AND {len(SEVERITIES) - 1}"
+# What holds of every row. SQLite checks neither this nor the type of a value.
+_SOUND = {
+    "classes": f"{_SEVERITY} AND target BETWEEN 0 AND {edits.MAX_GOAL}",
+    "photos": f"hash {_HASH} AND min(bytes, width, height) > 0 AND NOT instr(path, x'00') "
+    "AND (SELECT count(*) FROM items WHERE photo_id = photos.id AND region_hash IS NULL) = 1",
+    "items": f"{_SEVERITY} AND state BETWEEN 0 AND {max(State)} AND split BETWEEN 0 AND "
+    f"{max(Split)} AND (region_hash IS NULL OR region_hash {_HASH} AND min(x0, y0) >= 0 "
+    f"AND min(x1 - x0, y1 - y0) >= {LEAST_BOX_SIDE} "
+    "AND (SELECT x1 <= width AND y1 <= height FROM photos WHERE id = photo_id))",
+    **dict.fromkeys(("captures", "claims", "copies", "dismissals"), "1"),
+}
 
 
 @dataclass
@@ -40,14 +56,13 @@ def merge_project(project: Project, path: Path) -> Merged:
     project.require_editable()
     if path.exists() and path.samefile(project.path):
         raise GridlensError("A project cannot be merged into itself.")
-    with Project(path, edit=False) as other:
-        if not path.stat().st_size:
-            raise GridlensError(f"{path} is empty, and no project. Ask for another copy.")
-        if (verdict := other.query("PRAGMA quick_check(1)")[0][0]) != "ok":
-            raise GridlensError(
-                f"{path} is damaged ({' '.join(verdict.split())}). Ask for another copy."
-            )
-        theirs, ours, report = Curation.of(other), Curation.of(project), Merged()
+    with _refusing_nonsense(path):
+        other = Project(path, edit=False)
+    with other:
+        with _refusing_nonsense(path):
+            _check_whole(other)
+            theirs, their_captures = Curation.of(other), captures.stored(other)
+        ours, report = Curation.of(project), Merged()
         with project.edit(f"Merge {path.name}") as db:
             ids = _photos(db, ours.snapshot, theirs.snapshot, report)
             ids |= _regions(project, db, ours.snapshot, theirs.snapshot, ids, report)
@@ -65,10 +80,51 @@ def merge_project(project: Project, path: Path) -> Merged:
                 pairs = zip(theirs.snapshot.items.ids.tolist(), theirs.splits.tolist(), strict=True)
                 splits = {ids[each]: split for each, split in pairs if each in ids}
                 curation.put_splits(db, theirs.snapshot.split_rule, splits)
-            copies = ((each, other.reduced_copy(each)) for each in project.examples_without_copy())
-            db.executemany("INSERT INTO copies VALUES (?, ?)", (e for e in copies if e[1]))
-        captures.keep(project, captures.stored(other) | captures.stored(project))
+            copies = _whole_copies(other, project.examples_without_copy())
+            db.executemany("INSERT INTO copies VALUES (?, ?)", copies)
+        captures.keep(project, their_captures | captures.stored(project))
     return report
+
+
+def _damaged(path: Path, cause: str) -> GridlensError:
+    return GridlensError(f"{path} is damaged ({cause}). Ask for another copy.")
+
+
+@contextmanager
+def _refusing_nonsense(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, RecursionError, sqlite3.Error) as error:
+        raise _damaged(path, "a part of it makes no sense") from error
+
+
+def _check_whole(other: Project) -> None:
+    """Damage that came in with a merge would stay in the project."""
+    if not other.path.stat().st_size:
+        raise GridlensError(f"{other.path} is empty, and no project. Ask for another copy.")
+    if (verdict := other.query("PRAGMA integrity_check(1)")[0][0]) != "ok":
+        raise _damaged(other.path, " ".join(verdict.split()))
+    with closing(sqlite3.connect(":memory:")) as blank:
+        schema.migrate(blank, 0)
+        for table, sound in _SOUND.items():
+            columns = blank.execute(listing := f"PRAGMA table_info({table})").fetchall()
+            types = (f"typeof({c[1]}) IN ('null', '{c[2].lower()}')" for c in columns)
+            unsound = f"SELECT 1 FROM {table} WHERE ({' AND '.join(types)} AND {sound}) IS NOT 1"
+            if other.query(listing) != columns or other.query(f"{unsound} LIMIT 1"):
+                raise _damaged(other.path, f"its {table} make no sense")
+    if other.query("SELECT 1 FROM pragma_foreign_key_check LIMIT 1"):
+        raise _damaged(other.path, "a photo or a class that it refers to is gone")
+    rule = other.split_rule()
+    if list(map(type, rule)) != list(map(type, SplitRule())):
+        raise _damaged(other.path, "its split makes no sense")
+
+
+def _whole_copies(other: Project, hashes: list[str]) -> Iterator[tuple[str, bytes]]:
+    """One that is left out is made again from its photo."""
+    for digest in hashes:
+        with suppress(PhotoError):
+            decode(jpeg := other.reduced_copy(digest) or b"", 1)
+            yield digest, jpeg
 
 
 def _photos(

@@ -15,10 +15,8 @@ from ..features.pipeline import LEAST_SIDE
 from ..features.unsigned import make_unsigned
 from ..predictions import CONFIDENT_FROM, Status, statuses
 from .graphs import prepend, strip_provenance
-from .model_reading import FORMAT, OUTPUTS
+from .model_reading import FORMAT, OUTPUTS, VERDICTS, sealed
 from .tracing import Traced, emit, with_traced_arrays
-
-_VERDICTS = (Status.CONFIDENT, Status.UNSURE, Status.UNKNOWN)
 
 
 def model_file(model: Model, network: bytes, seen: Ints) -> bytes:
@@ -33,7 +31,7 @@ def model_file(model: Model, network: bytes, seen: Ints) -> bytes:
         "engine": model.engine.name,
         "network": backbone.title,
         "classes": model.classes,
-        "statuses": [each.name.lower() for each in _VERDICTS],
+        "statuses": [each.name.lower() for each in VERDICTS],
         "confident_from": CONFIDENT_FROM,
         "unknown_below": 0,
         "side": backbone.side,
@@ -43,7 +41,7 @@ def model_file(model: Model, network: bytes, seen: Ints) -> bytes:
         facts["trained_on"] = base64.b64encode(seen.astype("<i8").tobytes()).decode()
     helper.set_model_props(whole, {name: json.dumps(value) for name, value in facts.items()})
     whole.producer_name, whole.producer_version = "Gridlens", ""
-    return bytes(whole.SerializeToString())
+    return sealed(whole.SerializeToString())
 
 
 def network_within(data: bytes) -> bytes:
@@ -91,7 +89,7 @@ def _add_head(whole: ModelProto, model: Model) -> None:
     features = Traced(np.ones((1, model.engine.backbone.feature_count), np.float32))
     scores = with_traced_arrays(model.head).score(with_traced_arrays(model.space).encode(features))
     codes: Any = statuses(scores)
-    verdict = Traced(np.arange(len(Status), dtype=np.int64) - _VERDICTS[0])[codes]
+    verdict = Traced(np.arange(len(Status), dtype=np.int64) - VERDICTS[0])[codes]
     results = scores.chances.argmax(axis=1), verdict, scores.chances, scores.familiarity
     outputs = {name: each[0] for name, each in zip(OUTPUTS, results, strict=True)}
     nodes, constants = emit({"features": features}, outputs)

@@ -11,6 +11,7 @@ from PIL import Image, PngImagePlugin
 
 from gridlens.core import api
 from gridlens.core.curating import packs
+from gridlens.core.engines.instant import InstantEngine
 from gridlens.core.errors import GridlensError
 from gridlens.core.imaging.cleaning import clean_files
 from gridlens.core.imaging.decode import FULL_SIZE, decode
@@ -18,7 +19,7 @@ from gridlens.core.imaging.item import Box
 from gridlens.core.project import curation, edits, regions, runs
 from gridlens.core.project.store import Project
 from gridlens.resources import sample
-from support import encoded, geotagged, noise, read_csv, share_right
+from support import QUICK, encoded, geotagged, noise, read_csv, share_right
 
 SECRET = "SN-4711"
 
@@ -173,6 +174,40 @@ def test_a_pack_carries_a_trained_model(zoo, flight, photos, tmp_path):
     api.export_pack(flight, pack := tmp_path / "line.gridpack")
     rows = [list(api.predict(each, photos / "Pylon/7.jpg")) for each in (flight, pack)]
     assert rows[0] == rows[1]
+
+
+def test_a_pack_carries_a_student_also_without_one_of_its_classes(flight, new_photos, tmp_path):
+    def verdicts(source):
+        return [(row.label, row.status, row.engine) for row in api.predict(source, new_photos)]
+
+    api.train(flight, engine="distil", **QUICK)
+    with Project(flight) as project:
+        edits.delete_class(project, 2)
+    api.export_pack(flight, pack := tmp_path / "line.gridpack")
+    api.merge(field := tmp_path / "field.gridlens", pack)
+    assert verdicts(flight) == verdicts(pack) == verdicts(field)
+    api.export(flight, student := tmp_path / "student.onnx")
+    api.use(field, student)  # as a backbone, under a head that refits
+    api.export_pack(field, pack)
+    assert [each[0] for each in verdicts(pack)] == [each[0] for each in verdicts(field)]
+
+
+def test_a_packs_examples_are_not_added_beside_their_originals(
+    flight, photos, tmp_path, monkeypatch
+):
+    studies, study = [], InstantEngine.study
+    monkeypatch.setattr(InstantEngine, "study", lambda *a: studies.append(a) or study(*a))
+    api.export_pack(flight, pack := tmp_path / "line.gridpack")
+    assert len(studies) == 1
+    before = contents(flight)
+    assert "held 12 of the examples already." in api.merge(flight, pack)
+    assert (contents(flight), api.status(flight)["stale"]) == (before, False)
+    assert not (tmp_path / "line examples").exists()
+    api.add(field := tmp_path / "field.gridlens", photos / "Pylon")
+    api.label(field, "Mast", photos / "Pylon/0.jpg")
+    assert "2 labelled now, 1 in conflict" in api.merge(field, pack)
+    status = api.status(field)
+    assert (status["photos"], status["classes"]["Pylon"], status["classes"]["Mast"]) == (19, 2, 1)
 
 
 def test_a_merge_matches_by_content_keeps_both_sides_and_settles_nothing(
