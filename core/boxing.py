@@ -15,7 +15,8 @@ from .imaging.capture import Capture
 from .imaging.item import Box
 from .imaging.photo import Photo
 from .imaging.scan import Skipped
-from .project import captures, edits
+from .project import captures
+from .project.names import clean_name
 from .project.regions import LIKELY_FROM, NewRegion, add_regions
 from .project.snapshot import UNLABELLED, Snapshot, State
 from .project.store import Project
@@ -67,7 +68,7 @@ def import_boxes(
         try:
             photo = frames.photos[row := matcher.row(entry.source, entry.photo)]
             box = upright_box(entry, photo, known.get(photo.hash, Capture()).orientation)
-            name = edits.clean_name(entry.name) if entry.name and entry.score is None else None
+            name = clean_name(entry.name) if entry.name and entry.score is None else None
             if entry.score is not None and entry.score < LIKELY_FROM:
                 report.unlikely += 1
             elif twin := next(filter(box.is_nearly, there[photo]), None):

@@ -15,8 +15,9 @@ from .imaging.photo import Photo
 from .imaging.scan import Scan, Skipped, natural_key
 from .jobs.progress import SILENT, Progress
 from .labelling import TableReport, Tables, take_tables
-from .project import edits
+from .project import class_edits, edits, photo_edits
 from .project.history import Step
+from .project.names import class_named, clean_name
 from .project.relink import shared_ending
 from .project.snapshot import UNLABELLED, Snapshot
 from .project.store import Project
@@ -116,12 +117,12 @@ class Importer:
         self._seen: set[str] = set()
         self._rows: defaultdict[str, list[int]] = defaultdict(list)
         self._indexed: tuple[Photo, ...] = ()
-        names = {edits.clean_name(name).casefold() for name in {*plan.photos.values()} if name}
-        if len(names) > edits.MAX_CLASSES:
-            raise edits.too_many_classes()
-        if len(plan.photos) > edits.MAX_PHOTOS:
-            raise edits.too_many_photos()
-        edits.add_classes(project, self._step, plan.classes)
+        names = {clean_name(name).casefold() for name in {*plan.photos.values()} if name}
+        if len(names) > class_edits.MAX_CLASSES:
+            raise class_edits.too_many_classes()
+        if len(plan.photos) > photo_edits.MAX_PHOTOS:
+            raise photo_edits.too_many_photos()
+        class_edits.add_classes(project, self._step, plan.classes)
 
     @property
     def undone(self) -> bool:
@@ -158,13 +159,13 @@ class Importer:
                 moved[item_id] = photo.path
             if name and (label == UNLABELLED or self._plan.relabel):
                 names[item_id] = name
-            elif name and not edits.class_named([snapshot.classes[label]], name):
+            elif name and not class_named([snapshot.classes[label]], name):
                 reason = f"keeps its label “{snapshot.classes[label].name}”, not “{name}”"
                 report.kept_labels.append(Skipped(Path(photo.path), reason))
                 claims.append(edits.NewClaim(item_id, name, "its folder"))
         labelled = len(names) + sum(name is not None for _, name in added)
         step = self._latest_step() if labelled or claims else self._step
-        edits.add_photos(self._project, step, added, moved, names, claims)
+        photo_edits.add_photos(self._project, step, added, moved, names, claims)
         self.report.added += len(added)
         self.report.labelled += labelled
         self.report.relinked += len(moved)

@@ -12,7 +12,7 @@ from .exchange.headings import WrongTable
 from .exchange.label_tables import LabelRow, LabelTable, read_labels
 from .exchange.placing import Matcher, Unplaced
 from .imaging.scan import Scan, Skipped
-from .project import curation, edits
+from .project import class_edits, curation, edits
 from .project.history import Step
 from .project.snapshot import Snapshot
 from .project.store import Project
@@ -188,5 +188,5 @@ def describe_classes(project: Project, db: sqlite3.Connection, rows: Iterable[Cl
         db.execute(
             "UPDATE classes SET description = iif(?1 = '', description, ?1), "
             "target = iif(?2, ?2, target), severity = iif(?3, ?3, severity) WHERE id = ?4",
-            (description, target, severity, edits.class_id_for(project, db, name)),
+            (description, target, severity, class_edits.class_id_for(project, db, name)),
         )

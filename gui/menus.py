@@ -36,6 +36,8 @@ class Menus:
         menu.addSeparator()
         add(menu, "&Add photos…", "Ctrl+I", window.ask_photos)
         add(menu, "Add a &folder…", "Ctrl+Shift+I", window.ask_folder)
+        on_project(menu, "Take in a label &table…", "", lambda w: w.curate_page.ask_labels())
+        on_project(menu, "Take in a class list…", "", lambda w: w.curate_page.ask_classes())
         on_project(menu, "&Merge a project or class pack…", "", lambda w: w.curate_page.ask_merge())
         on_project(menu, "Re&link moved photos…", "", Workspace.ask_relink)
         add(menu, "&Install a model pack…", "", window.ask_model_pack)
@@ -64,13 +66,16 @@ class Menus:
         titles = "&Label", "Re&gions", "Re&view", "T&rain", "&Evaluate", "&Curate", "E&xport"
         for page, title in zip(Page, titles, strict=True):
             on_project(menu, title, f"Ctrl+{page + 1}", partial(Workspace.show_page, index=page))
+        add(menu, "Go to the &message", "F6", window.banners.take_keyboard)
         menu.addSeparator()
         on_project(menu, "Larger thumbnails", "Ctrl++|Ctrl+=", lambda w: w.label_page.grid.zoom(1))
         on_project(menu, "Smaller thumbnails", "Ctrl+-", lambda w: w.label_page.grid.zoom(-1))
         menu.addSeparator()
         themes, group = menu.addMenu("&Theme"), QActionGroup(window)
         for choice in SCHEMES:
-            action = group.addAction(add(themes, choice, "", partial(window.choose_theme, choice)))
+            action = group.addAction(
+                add(themes, f"&{choice}", "", partial(window.choose_theme, choice))
+            )
             action.setCheckable(True)
             action.setChecked(choice == theme.choice)
 

@@ -84,7 +84,7 @@ class SelfTest:
 
     def _look(self, workspace: Workspace) -> Iterator[str]:
         ready: dict[Page, Callable[[], object]] = {
-            Page.EVALUATE: lambda: workspace.evaluate_page.scores.results,
+            Page.EVALUATE: lambda: workspace.evaluate_page.scores.confusion,
             Page.CURATE: lambda: workspace.curate_page.checking.findings.evidence.version,
         }
         for page in Page:

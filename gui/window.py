@@ -138,9 +138,8 @@ class MainWindow(QMainWindow):
         self._later(sample_project, opened)
 
     def ask_new(self) -> None:
-        path = files.ask_target(
-            self, "New project", "Gridlens project", projects_folder() / f"Inspection{SUFFIX}"
-        )
+        suggested = projects_folder() / f"Inspection{SUFFIX}"
+        path = files.ask_target(self, "New project", "Gridlens project", suggested, is_export=False)
         if path and path.exists():
             self.show_error(
                 GridlensError(f"{path} already exists and was kept. Open it, or pick another name.")
@@ -153,7 +152,7 @@ class MainWindow(QMainWindow):
             self, "Open project", "Project or class pack", SUFFIX, PACK_SUFFIX
         ):
             if path.suffix.lower() == PACK_SUFFIX:
-                self.take_paths([path])
+                self._later(lambda: read_pack(path), self._open_pack)
             else:
                 self.open_project(path)
 
@@ -221,6 +220,10 @@ class MainWindow(QMainWindow):
 
     def _models_installed(self, names: str) -> None:
         self.banners.toast.say(f"Installed the weights of {names}.")
+
+    def _open_pack(self, pack: Pack) -> None:
+        if self.close_project():
+            self._take_pack(pack)
 
     def _take_pack(self, pack: Pack) -> None:
         if workspace := self._workspace_or_new(new_project_path(pack.path.stem)):

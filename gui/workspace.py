@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QToolButton, QWidget
 
 from gridlens.core.errors import DamagedProject, GridlensError, WeightsError, counted
 from gridlens.core.importing import ImportReport
-from gridlens.core.project.runs import Run
+from gridlens.core.project.runs import Run, State
 from gridlens.core.project.store import Project
 from gridlens.core.session.listener import Retry
 
@@ -26,10 +26,11 @@ from .pages.train import TrainPage
 from .theme import set_glyph
 from .widgets import files
 from .widgets.banners import Banners
-from .widgets.basics import column, frame, row
+from .widgets.basics import ToolButton, column, frame, row
 from .widgets.dialogs import ReportDialog
 from .widgets.keys import listed
 
+_FOCUS = Qt.FocusPolicy.NoFocus, Qt.FocusPolicy.TabFocus
 _Keyed = DecidingPage | RegionsPage | CuratePage
 
 
@@ -78,6 +79,7 @@ class Workspace(QWidget):
             source.alike_wanted.connect(self._show_alike)
             source.frame_wanted.connect(self._show_frame)
         self.curate_page.items_wanted.connect(self._show_items)
+        self.curate_page.tabs.changed.connect(lambda: banners.dismiss("conflicts"))
         self.export_page.curating_wanted.connect(self._show_hand_on)
         self.review_page.report_wanted.connect(lambda: self.show_page(Page.EXPORT))
         self.review_page.items_wanted.connect(self._show_items)
@@ -101,11 +103,17 @@ class Workspace(QWidget):
 
     def show_page(self, index: int) -> None:
         self._rail.button(index).setChecked(True)
+        for each in self._rail.buttons():  # Tab enters the rail at the open page
+            each.setFocusPolicy(_FOCUS[each.isChecked()])
         self.pages.setCurrentIndex(index)
         if isinstance(page := self.pages.currentWidget(), _Keyed):
             page.take_keyboard()
         if index == Page.REGIONS:
             self._banners.dismiss("wide")
+        elif index == Page.CURATE:
+            self._banners.dismiss("conflicts")
+        elif index == Page.TRAIN:
+            self._banners.dismiss("trained")
 
     def travel(self, undo_or_redo: Callable[[Project], None]) -> None:
         self.regions_page.editor.finish()  # a nudge that still waits is the last edit
@@ -114,7 +122,14 @@ class Workspace(QWidget):
     def page_keys(self) -> dict[str, list[tuple[str, str]]]:
         page = self.pages.currentWidget()
         keyed = page if isinstance(page, _Keyed) else self.label_page
-        return {f"{self._rail.button(self.pages.indexOf(keyed)).text()} page": listed(keyed.keys)}
+        groups = {f"{self._rail.button(self.pages.indexOf(keyed)).text()} page": listed(keyed.keys)}
+        if keyed in (self.label_page, self.curate_page):
+            others = ("Menu", "Merge, colour and more"), ("Esc", "Back to the photos")
+            groups["In the list of classes"] = [
+                *listed(self.label_page.classes.editing.keys),
+                *others,
+            ]
+        return groups
 
     def ask_relink(self) -> None:
         if folder := files.ask_folder(self, "Where are the photos now?"):
@@ -151,14 +166,14 @@ class Workspace(QWidget):
             actions["See which and why"] = lambda: ReportDialog(self, report).open()
         if report.conflicts:
             actions["Decide"] = self._show_conflicts
-        if actions:
-            self._banners.say("import", report.summary(), actions)
+        if actions:  # a list of what was left out must outlast the conflicts
+            self._banners.say(
+                "import" if report.left_out else "conflicts", report.summary(), actions
+            )
         else:
-            self._banners.dismiss("import")
             self._notice(report.summary())
 
     def _show_conflicts(self) -> None:
-        self._banners.dismiss("import")
         self.show_page(Page.CURATE)
         self.curate_page.show_conflicts()
 
@@ -195,7 +210,6 @@ class Workspace(QWidget):
             self._banners.say("wide", text, {"Go to Regions": go}, warning=False)
 
     def _show_run(self, run_id: int) -> None:
-        self._banners.dismiss("trained")
         self.show_page(Page.TRAIN)
         self.train_page.show_run(run_id)
 
@@ -204,11 +218,12 @@ class Workspace(QWidget):
         self.show_page(Page.EXPORT)
 
     def _report_run(self, run: Run) -> None:
+        text = f"{run.title} {'has finished' if run.state == State.FINISHED else 'was stopped'}."
         if self.train_page.isVisible():
-            self._notice(f"{run.title} has ended.")
+            self._notice(text)
         else:
             actions = {"See its results": partial(self._show_run, run.id)}
-            self._banners.say("trained", f"{run.title} has ended.", actions, warning=False)
+            self._banners.say("trained", text, actions, warning=False)
 
     def _watch_model(self) -> None:
         board, before = self.document.board, self._stale_run
@@ -262,7 +277,7 @@ class Workspace(QWidget):
 
 
 def _rail_button(title: str, icon: str) -> QToolButton:
-    made = QToolButton()
+    made = ToolButton()
     made.setText(title)
     made.setCheckable(True)
     made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)

@@ -61,7 +61,7 @@
       if each.item == none { align(center + horizon, text(muted)[No picture is left]) }
       else { image(each.item, width: 100%, height: 100%, fit: "contain") })
     let top = {
-      text(11.5pt, weight: "bold")[#text(muted, str(each.number)) #h(2pt) #breakable(each.name)]
+      text(11.5pt, weight: "bold")[#text(muted, "#" + str(each.number)) #h(2pt) #breakable(each.name)]
       h(6pt)
       badge(each.severity)
       block(above: 8pt, text(rgb(if each.confirmed { "#15803d" } else { "#b45309" }), each.verdict))

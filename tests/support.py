@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from gridlens.core.imaging.photo import Photo
-from gridlens.core.project import edits
+from gridlens.core.project import photo_edits
 from gridlens.core.project.history import Step
 from gridlens.resources import sample
 
@@ -32,7 +32,7 @@ def encoded(image, kind, **options):
 
 def add_fake_photos(project, count, start=0):
     photos = [Photo(f"/nowhere/{n}.jpg", f"{n:032x}", 1, 4, 3) for n in range(start, start + count)]
-    edits.add_photos(project, Step("Add photos"), [(photo, None) for photo in photos], {}, {})
+    photo_edits.add_photos(project, Step("Add photos"), [(photo, None) for photo in photos], {}, {})
 
 
 def scene(seed):

@@ -18,7 +18,9 @@ from ..folders import absolute
 from ..imaging.photo import Photo
 from ..imaging.scan import Scan, Skipped, no_photos, scan
 from ..jobs.progress import Progress
-from ..project.edits import MAX_CLASSES, MAX_PHOTOS, clean_name, too_many_classes
+from ..project.class_edits import MAX_CLASSES, too_many_classes
+from ..project.names import clean_name
+from ..project.photo_edits import MAX_PHOTOS
 from ..project.snapshot import UNLABELLED
 
 Place = str | os.PathLike[str]

@@ -10,7 +10,8 @@ from ..errors import GridlensError
 from ..folders import absolute
 from ..imaging.item import Item
 from ..jobs.progress import SILENT, Progress
-from ..project import edits
+from ..project import class_edits
+from ..project.names import class_named
 from ..project.snapshot import SEVERITIES
 from ..project.store import Project
 from ..reporting.copies import Copied
@@ -41,9 +42,9 @@ def mark_defect(project: Place, class_name: str, severity: str | None = "medium"
     if (word := (severity or "").lower()) not in SEVERITIES:
         raise GridlensError(f"A severity is one of {', '.join(SEVERITIES[1:])}.")
     with Project(Path(project)) as opened:
-        if (target := edits.class_named(opened.classes(), class_name)) is None:
+        if (target := class_named(opened.classes(), class_name)) is None:
             raise GridlensError(f"There is no class “{class_name}”. Label an example of it first.")
-        edits.set_defects(opened, {target.id: SEVERITIES.index(word)})
+        class_edits.set_defects(opened, {target.id: SEVERITIES.index(word)})
 
 
 def report(

@@ -28,7 +28,7 @@ from ..importing import (
 )
 from ..jobs.progress import SILENT, Progress
 from ..labelling import Tables, take_tables
-from ..project import backups, captures, edits, runs
+from ..project import backups, captures, edits, photo_edits, runs
 from ..project.curation import open_claims
 from ..project.items import Items
 from ..project.relink import find_moved, missing_items
@@ -127,7 +127,7 @@ def relink(project: Place, folder: Place, *, progress: Progress = SILENT) -> tup
     with Project(Path(project)) as opened:
         opened.require_editable()
         moved = find_moved(opened.snapshot().frames, Path(folder), progress)
-        edits.relink(opened, moved)
+        photo_edits.relink(opened, moved)
         return len(moved), len(missing_items(opened.snapshot().frames))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from ..errors import GridlensError
 from ..folders import absolute
 from ..jobs.progress import SILENT, Progress
-from ..project.edits import class_named
+from ..project.names import class_named
 from ..project.snapshot import Snapshot
 from ..project.store import Project
 from ..training import TRAINERS, running

@@ -68,6 +68,7 @@ def export_dataset(path: Path, out: Path, terms: Terms, progress: Progress) -> D
         division = current_split(project, curation, progress)
         folders, notes = class_folders(division), [*division.notes(), *_doubts(curation)]
         with new_folder(out) as root:
+            terms = terms._replace(credit=terms.credit or project.setting("credit", ""))
             entries = list(_write_pictures(division, folders, root, terms, progress))
             entries.sort(key=lambda each: each.path)
             facts = [(each.path, each.label, each.sha256) for each in entries]

@@ -183,10 +183,15 @@ class Findings:
         sizes = photo.width * photo.height, photo.bytes
         return (
             item_id in self.evidence.missing,
+            item_id in self._lent,  # a class pack's copy
             *(-each for each in (*work, *sizes)),
             len(photo.name),
             item_id,
         )
+
+    @cached_property
+    def _lent(self) -> set[int]:
+        return set(self.snapshot.lent_ids)
 
     @cached_property
     def _claimed(self) -> set[int]:

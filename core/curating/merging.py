@@ -3,36 +3,23 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import GridlensError, PhotoError, counted, tallies
 from ..exchange.class_lists import ClassRow
 from ..imaging.decode import decode
-from ..imaging.item import LEAST_BOX_SIDE, Box, Item
+from ..imaging.item import Box, Item
 from ..imaging.scan import Skipped
 from ..labelling import TableReport, describe_classes, put_labels
-from ..project import captures, curation, edits, regions, schema
+from ..project import captures, curation, edits, photo_edits, regions, soundness
 from ..project.curation import Curation
 from ..project.relink import shared_ending
-from ..project.snapshot import SEVERITIES, Remark, Snapshot, Split, SplitRule, State
+from ..project.snapshot import Remark, Snapshot, State
 from ..project.store import Project
 
 _SAME_BOX = 0.8  # two people never draw quite the same box
-_HASH = f"GLOB '{'[0-9a-f]' * 32}'"
-_SEVERITY = f"severity BETWEEN 0 AND {len(SEVERITIES) - 1}"
-# What holds of every row. SQLite checks neither this nor the type of a value.
-_SOUND = {
-    "classes": f"{_SEVERITY} AND target BETWEEN 0 AND {edits.MAX_GOAL}",
-    "photos": f"hash {_HASH} AND min(bytes, width, height) > 0 AND NOT instr(path, x'00') "
-    "AND (SELECT count(*) FROM items WHERE photo_id = photos.id AND region_hash IS NULL) = 1",
-    "items": f"{_SEVERITY} AND state BETWEEN 0 AND {max(State)} AND split BETWEEN 0 AND "
-    f"{max(Split)} AND (region_hash IS NULL OR region_hash {_HASH} AND min(x0, y0) >= 0 "
-    f"AND min(x1 - x0, y1 - y0) >= {LEAST_BOX_SIDE} "
-    "AND (SELECT x1 <= width AND y1 <= height FROM photos WHERE id = photo_id))",
-    **dict.fromkeys(("captures", "claims", "copies", "dismissals"), "1"),
-}
 
 
 @dataclass
@@ -56,12 +43,9 @@ def merge_project(project: Project, path: Path) -> Merged:
     project.require_editable()
     if path.exists() and path.samefile(project.path):
         raise GridlensError("A project cannot be merged into itself.")
-    with _refusing_nonsense(path):
-        other = Project(path, edit=False)
-    with other:
-        with _refusing_nonsense(path):
-            _check_whole(other)
-            theirs, their_captures = Curation.of(other), captures.stored(other)
+    with Project(path, edit=False) as other:
+        _check_whole(other)
+        theirs, their_captures = Curation.of(other), captures.stored(other)
         ours, report = Curation.of(project), Merged()
         with project.edit(f"Merge {path.name}") as db:
             ids = _photos(db, ours.snapshot, theirs.snapshot, report)
@@ -74,7 +58,7 @@ def merge_project(project: Project, path: Path) -> Merged:
             curation.put_kin(db, {ids[i]: kin for i, kin in curation.stored_kin(other).items()})
             lent = (ids[each] for each in theirs.snapshot.lent_ids)
             new = (each for each in lent if each > ours.snapshot.stored.newest_id)
-            db.executemany("UPDATE items SET lent = 1 WHERE id = ?", zip(new))
+            curation.put_lent(db, new)
             curation.put_dismissals(db, sorted(theirs.dismissed))
             if theirs.splits.any() and not ours.splits.any():
                 pairs = zip(theirs.snapshot.items.ids.tolist(), theirs.splits.tolist(), strict=True)
@@ -86,37 +70,12 @@ def merge_project(project: Project, path: Path) -> Merged:
     return report
 
 
-def _damaged(path: Path, cause: str) -> GridlensError:
-    return GridlensError(f"{path} is damaged ({cause}). Ask for another copy.")
-
-
-@contextmanager
-def _refusing_nonsense(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, TypeError, LookupError, RecursionError, sqlite3.Error) as error:
-        raise _damaged(path, "a part of it makes no sense") from error
-
-
 def _check_whole(other: Project) -> None:
     """Damage that came in with a merge would stay in the project."""
     if not other.path.stat().st_size:
         raise GridlensError(f"{other.path} is empty, and no project. Ask for another copy.")
-    if (verdict := other.query("PRAGMA integrity_check(1)")[0][0]) != "ok":
-        raise _damaged(other.path, " ".join(verdict.split()))
-    with closing(sqlite3.connect(":memory:")) as blank:
-        schema.migrate(blank, 0)
-        for table, sound in _SOUND.items():
-            columns = blank.execute(listing := f"PRAGMA table_info({table})").fetchall()
-            types = (f"typeof({c[1]}) IN ('null', '{c[2].lower()}')" for c in columns)
-            unsound = f"SELECT 1 FROM {table} WHERE ({' AND '.join(types)} AND {sound}) IS NOT 1"
-            if other.query(listing) != columns or other.query(f"{unsound} LIMIT 1"):
-                raise _damaged(other.path, f"its {table} make no sense")
-    if other.query("SELECT 1 FROM pragma_foreign_key_check LIMIT 1"):
-        raise _damaged(other.path, "a photo or a class that it refers to is gone")
-    rule = other.split_rule()
-    if list(map(type, rule)) != list(map(type, SplitRule())):
-        raise _damaged(other.path, "its split makes no sense")
+    if fault := soundness.fault(other):
+        raise GridlensError(f"{other.path} is damaged ({fault}). Ask for another copy.")
 
 
 def _whole_copies(other: Project, hashes: list[str]) -> Iterator[tuple[str, bytes]]:
@@ -145,10 +104,10 @@ def _photos(
         ids[item_id] = int(ours.frames.ids[row])
         if ours.frames[row].photo.problem() and not photo.problem():
             found[ids[item_id]] = photo.path
-    edits.repoint(db, found)
+    photo_edits.repoint(db, found)
     report.photos, report.shared = len(new), len(ids)
     report.missing = sum(bool(each.problem()) for each in new.values())
-    return ids | dict(zip(new, edits.insert_photos(db, list(new.values())), strict=True))
+    return ids | dict(zip(new, photo_edits.insert_photos(db, list(new.values())), strict=True))
 
 
 def _regions(

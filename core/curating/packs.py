@@ -28,9 +28,10 @@ from ..imaging.decode import FULL_SIZE, content_hash, decode, open_image, previe
 from ..imaging.photo import Photo, file_stamp
 from ..jobs.progress import Progress
 from ..labelling import TableReport, describe_classes, put_labels
-from ..project import edits, runs
+from ..project import class_edits, curation, edits, photo_edits, runs
 from ..project.history import Step
-from ..project.snapshot import SEVERITIES, UNLABELLED, Class, Snapshot
+from ..project.names import MAX_NOTE_LENGTH, clean_name, one_line
+from ..project.snapshot import MAX_GOAL, SEVERITIES, UNLABELLED, Class, Snapshot
 from ..project.store import Project, put_active
 from ..training import packed, running
 from ..training.contract import Outcome
@@ -64,6 +65,7 @@ class Pack:
     examples: list[list[Example]]
     model: bytes
     chosen: Chosen
+    colours: list[str]  # empty in an older pack
 
     @property
     def ready_model(self) -> Model:
@@ -95,6 +97,7 @@ def export_pack(path: Path, out: Path, progress: Progress, run_id: int | None = 
     classes = [
         {name: getattr(each, name) for name in ClassRow._fields}
         | {"examples": [f"examples/{number}-{n}.jpg" for n in range(len(examples[number]))]}
+        | {"colour": each.colour}
         | {"originals": [example.original for example in examples[number]]}
         for number, each in enumerate(snapshot.classes)
     ]
@@ -138,7 +141,7 @@ def _model(project: Project, snapshot: Snapshot, chosen: Chosen, fitted: Model |
         seen = np.union1d(seen, snapshot.items.hash_numbers[snapshot.example_rows])
     else:
         columns = chosen.heirs(snapshot)
-    if not (model and run and run.engine == packed.PACK):
+    if not (model and run and run.is_pack):
         model = packed.pack_model(chosen.engine, model, fitted)
     return packed.addressed(model, columns, seen, np.full_like(seen, -2))
 
@@ -210,14 +213,15 @@ def _read(path: Path) -> Pack:
         if "checksum" in facts and facts["checksum"] != _checksum(facts["classes"], model):
             raise _Damage("its classes or its model were changed after its export")
         examples = _read_examples(archive, facts["classes"])
-    pack = Pack(path, classes, examples, model, packed.restore(model, 0))
+    colours = [class_edits.checked_colour(e["colour"]) for e in facts["classes"] if "colour" in e]
+    pack = Pack(path, classes, examples, model, packed.restore(model, 0), colours)
     _check_model(pack)
     return pack
 
 
 def _class_rows(listed: list[dict[str, Any]]) -> list[ClassRow]:
-    if len(listed) > edits.MAX_CLASSES:
-        raise edits.too_many_classes()
+    if len(listed) > class_edits.MAX_CLASSES:
+        raise class_edits.too_many_classes()
     rows = list(map(_class_row, listed))
     if len({each.name.casefold() for each in rows}) < len(rows):
         raise _Damage("it lists a class twice")
@@ -229,11 +233,11 @@ def _class_row(facts: dict[str, Any]) -> ClassRow:
     if not (
         list(map(type, row)) == [str, str, int, int]
         and row.severity in range(len(SEVERITIES))
-        and 0 <= row.target <= edits.MAX_GOAL
-        and len(row.description) <= edits.MAX_NOTE_LENGTH
+        and 0 <= row.target <= MAX_GOAL
+        and len(row.description) <= MAX_NOTE_LENGTH
     ):
         raise _Damage("one of its classes makes no sense")
-    return ClassRow(edits.clean_name(row.name), edits.one_line(row.description), *row[2:])
+    return ClassRow(clean_name(row.name), one_line(row.description), *row[2:])
 
 
 def _read_examples(archive: zipfile.ZipFile, listed: list[dict[str, Any]]) -> list[list[Example]]:
@@ -288,16 +292,19 @@ def install_pack(project: Project, pack: Pack) -> str:
     try:
         with project.edit(step) as db:
             describe_classes(project, db, pack.classes)
-            ids = [edits.class_id_for(project, db, each.name) for each in pack.classes]
-            item_ids = edits.insert_photos(db, [photo for photo, _, _ in photos])
+            ids = [class_edits.class_id_for(project, db, each.name) for each in pack.classes]
+            if not before.classes:  # else they could clash with the project's own
+                colours = zip(pack.colours, ids, strict=False)
+                db.executemany("UPDATE classes SET colour = ? WHERE id = ?", colours)
+            item_ids = photo_edits.insert_photos(db, [photo for photo, _, _ in photos])
             names = (name for _, name, _ in photos)
             edits.set_labels(project, db, dict(zip(item_ids, names, strict=True)))
-            db.executemany("UPDATE items SET lent = 1 WHERE id = ?", zip(item_ids))
+            curation.put_lent(db, item_ids)
             put_labels(project, db, before, _said_of_originals(pack, before), report)
             copies = ((photo.hash, copy) for photo, _, copy in photos)
             db.executemany("INSERT OR IGNORE INTO copies VALUES (?, ?)", copies)
         outcome = _outcome(pack, project.snapshot(), ids, disputed=bool(report.conflicts))
-        run = running.record_outcome(project, packed.PACK, {}, pack.path, outcome)
+        run = running.record_outcome(project, runs.PACK, {}, pack.path, outcome)
         with project.edit(step) as db:  # so that Undo also puts the earlier model back
             put_active(db, pack.chosen.engine.name, run.id)
     except GridlensError:

@@ -64,7 +64,7 @@ def split_counts(snapshot: Snapshot, splits: Ints) -> Ints:
 def split_state(counts: Ints, rule: SplitRule) -> str:
     """Of the stored split."""
     if not counts[:, 1:].any():
-        return "Not split yet. The first export would split it 70 / 15 / 15."
+        return "Not split yet. The first export splits it as set here."
     if rule.by == "class" and (np.count_nonzero(counts[:, 1:], axis=1) > 1).any():
         return "Labels have changed since. An export moves those items to their class's part."
     newer = int(counts[:, Split.NONE].sum())

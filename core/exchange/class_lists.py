@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import GridlensError
-from ..project import edits
-from ..project.snapshot import SEVERITIES
+from ..project import class_edits
+from ..project.names import MAX_NOTE_LENGTH, clean_name, one_line
+from ..project.snapshot import MAX_GOAL, SEVERITIES
 from .headings import (
     BLANKS,
     DESCRIPTION,
@@ -74,8 +75,8 @@ def _classes(path: Path, rows: Rows, *columns: list[int]) -> list[ClassRow]:
                     raise GridlensError(f"“{name}” is listed twice, and differently.")
         except GridlensError as error:
             raise GridlensError(f"{path}, line {number}: {error}") from error
-        if len(found) > edits.MAX_CLASSES:
-            raise edits.too_many_classes()
+        if len(found) > class_edits.MAX_CLASSES:
+            raise class_edits.too_many_classes()
     if not found:
         raise GridlensError(f"{path} lists no classes.")
     return list(found.values())
@@ -85,11 +86,11 @@ def _class_row(name: str, description: str, target: str, severity: str) -> Class
     count = 0.0 if target.lower() in BLANKS else -1.0
     with suppress(ValueError):
         count = count and float(re.sub(r"[\s.,'’](?=\d{3}\b)", "", target).replace(",", "."))
-    if not (count.is_integer() and 0 <= count <= edits.MAX_GOAL):
-        raise GridlensError(f"the target “{target}” is no whole number up to {edits.MAX_GOAL:,}.")
-    if len(description) > edits.MAX_NOTE_LENGTH:
-        raise GridlensError(f"a description takes at most {edits.MAX_NOTE_LENGTH:,} characters.")
+    if not (count.is_integer() and 0 <= count <= MAX_GOAL):
+        raise GridlensError(f"the target “{target}” is no whole number up to {MAX_GOAL:,}.")
+    if len(description) > MAX_NOTE_LENGTH:
+        raise GridlensError(f"a description takes at most {MAX_NOTE_LENGTH:,} characters.")
     if severity not in (*SEVERITIES, "none", *BLANKS):
         raise GridlensError(f"the severity “{severity}” is none of {', '.join(SEVERITIES[1:])}.")
     level = SEVERITIES.index(severity) if severity in SEVERITIES else 0
-    return ClassRow(edits.clean_name(name), edits.one_line(description), int(count), level)
+    return ClassRow(clean_name(name), one_line(description), int(count), level)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..errors import GridlensError, listed
 from ..imaging.scan import Skipped
-from ..project import edits
+from ..project.names import clean_name
 from ..project.snapshot import Split
 from .headings import (
     BLANKS,
@@ -192,7 +192,7 @@ def _read_rows(layout: _Layout, labels: list[int], table: LabelTable) -> None:
             for name in names or [""]:
                 is_blank = not name or (name.lower() in BLANKS and not is_manifest)
                 facts = _SPLIT_WORDS.get(part, Split.NONE), groups.get(number, "")
-                given = None if is_blank else edits.clean_name(name)
+                given = None if is_blank else clean_name(name)
                 table.rows.append(LabelRow(where, row[files], given, *facts))
         except GridlensError as error:
             table.skipped.append(Skipped(table.path, f"{where}: {error}"))

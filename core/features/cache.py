@@ -26,15 +26,25 @@ class _SelfClosing(sqlite3.Connection):
 
 def fetch(kind: str, hashes: Sequence[str]) -> dict[str, bytes]:
     """An entry that fails its checksum is dropped, so that it is made again."""
-    sealed = dict(_select("hash, data", kind, hashes))
-    found = {each: data[4:] for each, data in sealed.items() if data[:4] == _checksum(data[4:])}
-    if damaged := [(kind, each) for each in sealed.keys() - found.keys()]:
+    found, damaged = {}, []
+    for each, sealed in _select("hash, data", kind, hashes):
+        if sealed[:4] == _checksum(data := sealed[4:]):
+            found[each] = data
+        else:
+            damaged.append((kind, each))
+    if damaged:
         _use(lambda db: db.executemany("DELETE FROM entries WHERE kind = ? AND hash = ?", damaged))
     return found
 
 
 def present(kind: str, hashes: Sequence[str]) -> set[str]:
     return {row[0] for row in _select("hash, NULL", kind, hashes)}
+
+
+def sound(kind: str, hashes: Sequence[str]) -> set[str]:
+    """Like `present`, but each entry is read and checked."""
+    starts = range(0, len(hashes), _HASHES_PER_QUERY)
+    return {each for n in starts for each in fetch(kind, hashes[n : n + _HASHES_PER_QUERY])}
 
 
 def store(entries: Iterable[tuple[str, str, bytes]]) -> None:

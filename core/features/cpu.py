@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from blake3 import blake3
 
 from ..arrays import Floats, Pixels
+from ..errors import GridlensError
+from ..folders import save_bytes
 from ..jobs.progress import Progress
 from .backbones import AnyBackbone, Backbone, Composite, Network, OnnxBackbone
 from .composite import CompositeRuntime, Runner, output_name
@@ -87,10 +91,11 @@ def _prepared(
     paths = prepared_paths(network)
     for precision, path in paths.items():
         if path.exists():
-            try:
-                return open_it(path, precision)
-            except Exception:  # ONNX Runtime's errors share no base class
-                path.unlink(missing_ok=True)  # damaged; it is made again
+            with suppress(Exception):  # ONNX Runtime's errors share no base class
+                if _is_as_first_seen(path):
+                    return open_it(path, precision)
+            path.unlink(missing_ok=True)  # damaged; it is made again
+        _digest_path(path).unlink(missing_ok=True)
     from .weights import load_weights
 
     weights = load_weights(network if isinstance(network, Backbone) else network.weights, progress)
@@ -102,4 +107,19 @@ def _prepared(
         precision = prepare(network, weights)
     else:
         precision = prepare_network(network, weights)
+    _is_as_first_seen(paths[precision])
     return open_it(paths[precision], precision)
+
+
+def _is_as_first_seen(path: Path) -> bool:
+    """Damaged weights still load, and would give wrong features without a word."""
+    digest, kept = blake3().update_mmap(path).digest(), _digest_path(path)
+    if kept.exists():
+        return kept.read_bytes() == digest
+    with suppress(GridlensError):  # a full disk is no damage
+        save_bytes(digest, kept)
+    return True
+
+
+def _digest_path(path: Path) -> Path:
+    return path.with_suffix(".blake3")

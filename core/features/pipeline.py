@@ -60,8 +60,8 @@ class FeatureStore:
         return [s._replace(key=f"{s.key}-{precisions[s.source]}") for s in self.backbone.segments]
 
     def originals(self, hashes: Sequence[str]) -> set[str]:
-        """Those whose features come from the photo itself, and not from a reduced copy."""
-        return set.intersection(*(cache.present(each.key, hashes) for each in self.segments))
+        """Those whose features are whole, and come from the photo itself and not a reduced copy."""
+        return set.intersection(*(cache.sound(each.key, hashes) for each in self.segments))
 
     def present(self, hashes: Sequence[str]) -> set[str]:
         either = (

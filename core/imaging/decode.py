@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from blake3 import blake3
-from PIL import ExifTags, Image, ImageChops, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageChops, ImageFile, UnidentifiedImageError
 
 from ..errors import PhotoError
 
@@ -33,7 +33,8 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-_LARGE_PIXELS = 25_000_000
+_BLOCK_BYTES = 2**20  # between blocks, a thread must wait its turn in Python
+_LARGE_PIXELS, _STRIP_PIXELS = 25_000_000, 4_000_000
 _one_large_at_a_time = threading.Lock()
 
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead; phones exceed Pillow's limit
@@ -80,7 +81,7 @@ def decode(data: bytes, least_side: int) -> Picture:
 
 
 def reduced(image: Image.Image, least_side: int) -> Image.Image:
-    factor = min(image.size) // (2 * least_side)
+    factor = _reduction(image, least_side)
     return image.reduce(factor) if factor > 1 else image
 
 
@@ -97,15 +98,16 @@ def preview(image: Image.Image) -> bytes:
 
 
 def _decode(data: bytes, least_side: int) -> Picture:
-    image = _open(data)
+    image: Image.Image = (opened := _open(data))
     width, height = image.size
     image.draft("RGB", (least_side, least_side))
+    opened.decodermaxblock = _BLOCK_BYTES
     with _one_large_at_a_time if math.prod(image.size) > _LARGE_PIXELS else nullcontext():
         image.load()
         orientation = None
         with suppress(Exception):  # broken metadata is no reason to lose good pixels
             orientation = image.getexif().get(ExifTags.Base.Orientation)
-        image = reduced(_to_rgb(image), least_side)
+        image = _reduced_rgb(image, least_side)
     if orientation in _UPRIGHT:
         image = image.transpose(_UPRIGHT[orientation])
     return Picture(image, *((height, width) if orientation in (5, 6, 7, 8) else (width, height)))
@@ -130,11 +132,11 @@ def _lacks_only_its_end(data: bytes) -> bool:
     return changed is None or changed[1] >= plain.height - spared
 
 
-def _open(data: bytes) -> Image.Image:
+def _open(data: bytes) -> ImageFile.ImageFile:
     return open_image(io.BytesIO(data))
 
 
-def open_image(file: BinaryIO) -> Image.Image:
+def open_image(file: BinaryIO) -> ImageFile.ImageFile:
     """Reads the header only."""
     formats, start = _FORMATS, file.read(12)
     if start[4:8] == b"ftyp":
@@ -162,25 +164,47 @@ def _reads_heif() -> bool:
     return True
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        image = _stretched(image)
-    elif image.has_transparency_data:
-        backdrop = Image.new("RGBA", image.size, (128, 128, 128))
-        image = Image.alpha_composite(backdrop, image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
+def _reduced_rgb(image: Image.Image, least_side: int) -> Image.Image:
+    """Converted a strip at a time, since a conversion takes several times the picture's memory."""
+    if image.mode == "RGB" and not image.has_transparency_data:
+        return reduced(image, least_side)
+    factor, (width, height) = _reduction(image, least_side), image.size
+    span = _value_span(image) if image.mode.startswith(("I", "F")) else None
+    rows = math.ceil(_STRIP_PIXELS / width / factor) * factor
+    whole = Image.new("RGB", (math.ceil(width / factor), math.ceil(height / factor)))
+    for top in range(0, height, rows):
+        strip = image.crop((0, top, width, min(top + rows, height)))
+        strip = _stretched(strip, *span) if span else _opaque(strip)
+        whole.paste(strip.convert("RGB").reduce(factor), (0, top // factor))
+    return whole
 
 
-def _stretched(image: Image.Image) -> Image.Image:
-    """Map 16-bit or float values to 0..255, which a plain conversion would clip."""
-    values = np.array(image, dtype=np.float32)
-    finite = values[np.isfinite(values)]
-    if not finite.size:
-        return Image.new("L", image.size)
+def _reduction(image: Image.Image, least_side: int) -> int:
+    return max(min(image.size) // (2 * least_side), 1)
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    if not image.has_transparency_data:
+        return image
+    backdrop = Image.new("RGBA", image.size, (128, 128, 128))
+    return Image.alpha_composite(backdrop, image.convert("RGBA"))
+
+
+def _value_span(image: Image.Image) -> tuple[float, float]:
+    """The 16-bit or float values that become black and white."""
+    step = math.ceil(math.sqrt(math.prod(image.size) / _LARGE_PIXELS))
+    size = math.ceil(image.width / step), math.ceil(image.height / step)
+    values = np.array(image.resize(size, Image.Resampling.NEAREST), dtype=np.float32)
+    if not (finite := values[np.isfinite(values)]).size:
+        return 0, 0
     # Narrow tails: they ignore dead pixels, but a small hot spot keeps its shape.
     low, high = np.percentile(finite, (0.05, 99.95))
-    if high <= low:
-        low, high = finite.min(), finite.max()
+    return (low, high) if high > low else (finite.min(), finite.max())
+
+
+def _stretched(image: Image.Image, low: float, high: float) -> Image.Image:
+    """A plain conversion would clip."""
+    values = np.array(image, dtype=np.float32)
     values -= low
     values *= 255 / (high - low) if high > low else 0
     return Image.fromarray(np.nan_to_num(values).clip(0, 255).round().astype(np.uint8))

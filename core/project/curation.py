@@ -29,6 +29,7 @@ class Curation:
     claims: Sequence[Claim] = ()
     dismissed: frozenset[tuple[str, str]] = frozenset()
     splits: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    credit: str = ""
 
     @classmethod
     def of(cls, project: Project, snapshot: Snapshot | None = None) -> "Curation":
@@ -38,7 +39,9 @@ class Curation:
         splits = np.zeros(len(snapshot.items) + 1, np.int64)  # the last takes what is no item
         splits[snapshot.items.rows_of(ids)] = parts
         dismissed = frozenset(map(tuple, project.query("SELECT kind, hash FROM dismissals")))
-        return cls(snapshot, open_claims(project), dismissed, splits[:-1])
+        return cls(
+            snapshot, open_claims(project), dismissed, splits[:-1], project.setting("credit", "")
+        )
 
 
 def open_claims(project: Project) -> list[Claim]:
@@ -104,12 +107,21 @@ def add_remark(db: sqlite3.Connection, item_id: int, remark: Remark) -> None:
     )
 
 
+def set_credit(project: Project, credit: str) -> None:
+    with project.edit("Set the credit") as db:
+        put_setting(db, "credit", credit)
+
+
 def stored_kin(project: Project) -> dict[int, str]:
     return {row[0]: row[1] for row in project.query("SELECT id, kin FROM items WHERE kin != ''")}
 
 
 def put_kin(db: sqlite3.Connection, kin: Mapping[int, str]) -> None:
     db.executemany("UPDATE items SET kin = ? WHERE id = ?", ((k, i) for i, k in kin.items()))
+
+
+def put_lent(db: sqlite3.Connection, item_ids: Iterable[int]) -> None:
+    db.executemany("UPDATE items SET lent = 1 WHERE id = ?", zip(item_ids))
 
 
 def store_split(project: Project, rule: SplitRule, splits: Mapping[int, int]) -> None:

@@ -12,7 +12,7 @@ from ..arrays import Bools, Ints
 from .items import Items
 
 UNLABELLED = -1
-DEFAULT_GOAL = 5
+DEFAULT_GOAL, MAX_GOAL = 5, 10_000
 SEVERITIES = ("", "low", "medium", "high", "critical")
 _SMALL_SHARE = 1 / 4  # of a frame's area
 

@@ -12,7 +12,7 @@ from ..errors import GridlensError, writing
 from ..folders import absolute, is_writable
 from ..imaging.item import Item
 from ..imaging.photo import file_stamp
-from . import backups, schema
+from . import backups, schema, soundness
 from .database import connect, explained, sole_editor
 from .history import History, Step
 from .reading import Reader
@@ -47,7 +47,7 @@ class Project:
         self.read_only = not (edit and writable)
         self._backed_up_changes, self._is_closed = 0, False
         self._reader = Reader(self, self._located)
-        with ExitStack() as opened, explained(self.path):
+        with ExitStack() as opened, _as_damage(self.path), explained(self.path):
             self._db = opened.enter_context(closing(connect(self.path)))
             version = schema.stored_format(self._db, self.path)
             if not (version or is_new) and backups.backup_path(self.path).exists():
@@ -65,8 +65,9 @@ class Project:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        with closing(self):
+            self._blame_damage_for(error)
 
     def close(self) -> None:
         if self._is_closed:
@@ -137,8 +138,12 @@ class Project:
         return SplitRule(*json.loads(self.setting("split", "[]")))
 
     def snapshot(self) -> Snapshot:
-        with self._atomic("DEFERRED"):
-            return self._reader.snapshot()
+        try:
+            with self._atomic("DEFERRED"):
+                return self._reader.snapshot()
+        except soundness.NONSENSE as error:
+            self._blame_damage_for(error)
+            raise
 
     def item(self, item_id: int) -> Item:
         if not (found := self._reader.select_items("items.id = ?", item_id)):
@@ -163,6 +168,11 @@ class Project:
     def keep_copies(self, copies: Iterable[tuple[str, bytes]]) -> None:
         with self.transaction() as db:
             db.executemany("INSERT OR IGNORE INTO copies VALUES (?, ?)", copies)
+
+    def _blame_damage_for(self, error: BaseException | None) -> None:
+        """An error that may come from a damaged row gives way to a message, if there is one."""
+        if isinstance(error, soundness.NONSENSE) and not self._is_closed and soundness.fault(self):
+            raise backups.damaged(self.path) from error
 
     def _upgrade(self, version: int, opened: ExitStack) -> None:
         if self.read_only:  # bring a copy up to date instead
@@ -233,6 +243,14 @@ def put_active(db: sqlite3.Connection, engine: str, run_id: int = 0) -> None:
     """Choose what makes the predictions: a run's model, or with 0 an engine that needs no run."""
     put_setting(db, "engine", engine)
     put_setting(db, "run", str(run_id))
+
+
+@contextmanager
+def _as_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except soundness.NONSENSE as error:
+        raise backups.damaged(path) from error
 
 
 def _moved(path: str, size: int, before: Path | None, here: Path) -> str:

@@ -10,7 +10,7 @@ from ..errors import Cancelled, GridlensError, WeightsError, counted
 from ..features.runtime import Device
 from ..importing import Batch, Importer, ImportPlan
 from ..jobs.worker import Job, Worker
-from ..project import captures, edits
+from ..project import captures, photo_edits
 from ..project.relink import find_moved
 from ..project.store import Project
 from . import tasks
@@ -104,7 +104,7 @@ class Intake:
     def relink(self, folder: Path) -> None:
         def done(moved: dict[int, str]) -> None:
             left = max(self._session.board.missing_count - len(moved), 0)
-            self._session.edit(edits.relink, moved)
+            self._session.edit(photo_edits.relink, moved)
             self._listener.on_notice(
                 f"Relinked {counted(len(moved), 'photo')}"
                 + (f"; {left:,} not found in {folder}." if left else ".")

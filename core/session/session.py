@@ -100,7 +100,7 @@ class Session:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> None:
-        """Run a function from `project.edits`, or `Project.undo` or `Project.redo`."""
+        """Run an edit from the `project` package, or `Project.undo` or `Project.redo`."""
 
         def apply() -> None:
             before = self.board.snapshot.items

@@ -26,6 +26,7 @@ class Lines(NamedTuple):
     shares: bool = True  # else losses, on a logarithmic axis
     flag: tuple[float, str] | None = None
     roc: bool = False
+    colours: Mapping[str, str] = {}  # by curve, where those are classes
 
 
 class Span(NamedTuple):

@@ -15,7 +15,6 @@ from ..engines.fixed import FixedEngine, FixedSpace
 from ..errors import GridlensError
 from . import TRAINERS
 
-PACK = "pack"  # the engine that such a run is recorded under
 _FITTED = "fitted "
 _WORTH_HALVING = 100_000
 

@@ -11,7 +11,8 @@ _MOST_CLASSES = 5
 _ADVICE = "The nearer the top left, the better; the diagonal is chance."
 
 
-def class_rocs(confusion: Confusion) -> Panel:
+def class_rocs(confusion: Confusion, colours: Mapping[str, str] | None = None) -> Panel:
+    """`colours` are by class name."""
     roc = confusion.roc
     if (mean := roc.mean) is None:
         return _panel({}, "ROC curves need scored examples of two classes.")
@@ -21,7 +22,11 @@ def class_rocs(confusion: Confusion) -> Panel:
         "Each class" if len(hardest) == len(roc.curves) else f"The {len(hardest)} hardest classes"
     )
     curves = {"Mean": mean, **curves} if len(roc.curves) > 2 else curves
-    return _panel(curves, f"{which} against the rest, with the area under the curve. {_ADVICE}")
+    return _panel(
+        curves,
+        f"{which} against the rest, with the area under the curve. {_ADVICE}",
+        {f"“{name}”": colour for name, colour in (colours or {}).items()},
+    )
 
 
 def engine_rocs(evaluations: Iterable[Evaluation]) -> Panel:
@@ -29,14 +34,17 @@ def engine_rocs(evaluations: Iterable[Evaluation]) -> Panel:
     return _panel(curves, f"The mean over classes, with its area. {_ADVICE}")
 
 
-def _panel(curves: Mapping[str, Curve], caption: str) -> Panel:
+def _panel(
+    curves: Mapping[str, Curve], caption: str, colours: Mapping[str, str] | None = None
+) -> Panel:
+    titles = {name: f"{name} {curve.area:.3f}" for name, curve in curves.items()}
     readings = {
-        f"{name} {curve.area:.3f}": [
+        titles[name]: [
             Reading(100 * x, y)
             for x, y in zip(curve.false_alarms.tolist(), curve.found.tolist(), strict=True)
         ]
         for name, curve in curves.items()
     }
-    return Panel(
-        "ROC curves", caption, Lines(readings, "False alarms, %", "Found, %", 100, roc=True)
-    )
+    inks = {titles[name]: colour for name, colour in (colours or {}).items() if name in titles}
+    lines = Lines(readings, "False alarms, %", "Found, %", 100, roc=True, colours=inks)
+    return Panel("ROC curves", caption, lines)

@@ -26,6 +26,7 @@ class Chart(QWidget):
         self._titles = {"bottom": across, "left": up}
         self.view = pg.PlotWidget(axisItems=axes, enableMenu=False)
         self.view.setAntialiasing(True)
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot = self.view.getPlotItem()
         self.plot.hideButtons()
         self.view.scene().sigMouseMoved.connect(self._hover)
@@ -41,11 +42,15 @@ class Chart(QWidget):
         self.view.setBackground(colours.surface)
         for side, title in self._titles.items():
             axis = self.plot.getAxis(side)
-            axis.setPen(colours.border)
+            axis.setPen(self.pen(colours.border))
             axis.setTextPen(colours.text)
             axis.setLabel(title, color=colours.muted)
         self.plot.clear()
         self.redraw()
+
+    def pen(self, colour: QColor | str, width: float = 1, **style: Any) -> Any:
+        """pyqtgraph's widths are in the screen's own pixels, which are tiny on a dense one."""
+        return pg.mkPen(colour, width=width * self.devicePixelRatioF(), **style)
 
     def redraw(self) -> None:
         raise NotImplementedError

@@ -1,12 +1,14 @@
 """The confusion matrix. Names and counts appear as zooming makes room for them."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter, QTransform
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFocusEvent, QPainter, QTransform
+from PySide6.QtWidgets import QGraphicsRectItem, QToolTip
 
 from gridlens.core.arrays import Floats, Ints
 from gridlens.core.errors import counted
@@ -14,7 +16,8 @@ from gridlens.core.evaluation.confusion import Confusion
 from gridlens.core.exchange.tables import Table
 
 from ..theme import ink_on, theme
-from ..widgets.basics import percent
+from ..widgets.basics import percent, tooltip
+from ..widgets.keys import Key, arrow_keys, install
 from ..widgets.painting import CENTRE, RIGHT, draw_box, draw_text
 from .chart import Chart
 
@@ -126,9 +129,16 @@ class ConfusionChart(Chart):
         self._confusion: Confusion | None = None
         self.shown: list[int] = []
         self.plot.invertY(True)
+        self._cursor = QGraphicsRectItem(0, 0, 1, 1)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName("Confusion matrix")
+        arrows = arrow_keys("", self._step, "")
+        zooms = Key("+|=", partial(self._zoom, 1 / 1.5)), Key("-", partial(self._zoom, 1.5))
+        install(self, [*arrows, *zooms, Key("Return|Enter", lambda: self.open_at(self._at))])
 
     def show_confusion(self, confusion: Confusion, classes: list[int]) -> None:
         self._confusion, self.shown = confusion, classes
+        self._cursor.setPos(0, 0)
         self.refresh()
         size = len(classes)
         self.plot.setLimits(
@@ -143,6 +153,10 @@ class ConfusionChart(Chart):
         if confusion := self._confusion:
             part = np.ix_(self.shown, self.shown)
             self.plot.addItem(_Cells(confusion.matrix[part], confusion.row_shares[part]))
+            self._cursor.setPen(self.pen(theme.colours.text, 2))
+            self.plot.addItem(self._cursor)
+            self._cursor.setZValue(1)
+            self._cursor.setVisible(self.hasFocus())
             names = [confusion.classes[each] for each in self.shown]
             widest = max(map(self.fontMetrics().horizontalAdvance, names))
             slanted = len(names) * widest > 1.1 * (self.width() - min(widest, _NAME_WIDTH) - 40)
@@ -151,6 +165,12 @@ class ConfusionChart(Chart):
 
     def resizeEvent(self, event: Any) -> None:
         self.refresh()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._cursor.show()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._cursor.hide()
 
     def hover_text(self, point: QPointF) -> str:
         if not self._confusion or not (cell := self._cell_at(point)):
@@ -171,6 +191,23 @@ class ConfusionChart(Chart):
 
     def table(self) -> Table:
         return self._confusion.table() if self._confusion else []
+
+    @property
+    def _at(self) -> QPointF:
+        return self._cursor.pos() + QPointF(0.5, 0.5)
+
+    def _step(self, right: int, down: int) -> None:
+        box = self.plot.getViewBox()
+        if self._cell_at(self._at + QPointF(right, down)):
+            self._cursor.moveBy(right, down)
+            if not box.viewRect().contains(self._at):
+                box.translateBy((right, down))
+        self.setAccessibleDescription(text := self.hover_text(self._at))
+        place = self.view.mapToGlobal(self.view.mapFromScene(box.mapViewToScene(self._at)))
+        QToolTip.showText(place, tooltip(text), self)
+
+    def _zoom(self, factor: float) -> None:
+        self.plot.getViewBox().scaleBy((factor, factor), center=self._at)
 
     def _cell_at(self, point: QPointF) -> tuple[int, int] | None:
         row, column = math.floor(point.y()), math.floor(point.x())

@@ -82,9 +82,11 @@ class LineChart(Chart):
             0, 8 + 20 * max(math.ceil(len(lines.curves) / abreast), 1)
         )
         if lines.roc:
-            self.plot.plot([0, lines.end], [0, 100], pen=pg.mkPen(colours.border, width=1))
+            self.plot.plot([0, lines.end], [0, 100], pen=self.pen(colours.edge))
         for number, (name, readings) in enumerate(lines.curves.items()):
-            colour = QColor(inks[number % len(inks)])
+            colour = QColor(
+                lines.colours.get(name, colours.text) if lines.colours else inks[number % len(inks)]
+            )
             xs = [self._across(each.x) for each in readings]
             lows, ys, highs = (
                 [self._height(each.y + side * each.interval) for each in readings]
@@ -96,7 +98,7 @@ class LineChart(Chart):
             curve = self.plot.plot(
                 xs,
                 ys,
-                pen=pg.mkPen(colour, width=2, style=_DASHES[number % len(_DASHES)]),
+                pen=self.pen(colour, width=2, style=_DASHES[number % len(_DASHES)]),
                 symbol=_MARKS[number % 3] if lines.shares and not lines.roc else None,
                 symbolSize=7,
                 symbolBrush=colour,
@@ -105,7 +107,7 @@ class LineChart(Chart):
             short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 170)
             self._legend.addItem(curve, html.escape(short))
         if lines.flag:
-            pen = pg.mkPen(colours.faint, style=Qt.PenStyle.DashLine)
+            pen = self.pen(colours.faint, style=Qt.PenStyle.DashLine)
             sides = [(0, 1), (1, 1)]
             style = {"color": colours.muted, "position": 0.0, "anchors": sides}
             self.plot.addItem(

@@ -28,7 +28,6 @@ class RowChart(Chart):
         self.plot.setMouseEnabled(False, False)
         self.plot.getAxis("left").setStyle(tickLength=0, hideOverlappingLabels=False)
         self.plot.getAxis("bottom").setStyle(tickLength=4)
-        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         if pickable:
             self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
@@ -94,7 +93,7 @@ class RowChart(Chart):
             y=[row],
             height=0.92,
             brush=pg.mkBrush(fill),
-            pen=pg.mkPen(edge),
+            pen=self.pen(edge) if edge else pg.mkPen(None),
         )
         self.plot.addItem(band)
 
@@ -105,7 +104,7 @@ class RowChart(Chart):
         title.setPos(number + 0.5, -0.45)
         self.plot.addItem(title)
         if number:
-            self.plot.addItem(pg.InfiniteLine(number, 90, pg.mkPen(colours.border)))
+            self.plot.addItem(pg.InfiniteLine(number, 90, self.pen(colours.border)))
         spans = {row: span for row, span in enumerate(column.spans) if span}
         if not spans:
             return []
@@ -119,7 +118,7 @@ class RowChart(Chart):
         faint.setAlpha(110)
         ends = [across(end) for span in spans.values() for end in (span.low, span.high)]
         twice = [row for row in spans for _ in range(2)]
-        self.plot.plot(ends, twice, pen=pg.mkPen(faint, width=3), connect="pairs")
+        self.plot.plot(ends, twice, pen=self.pen(faint, width=3), connect="pairs")
         dots = [across(span.value) for span in spans.values()]
         style = {"size": 8, "brush": colour, "pen": colours.surface}
         self.plot.addItem(pg.ScatterPlotItem(dots, list(spans), **style))

@@ -26,9 +26,10 @@ class SimilarityChart(Chart):
             self.plot.getAxis(side).setStyle(showValues=False, tickLength=0)
 
     def show_map(self, points: SimilarityMap | None, board: Board) -> None:
-        self._map, self._board = points, board
-        self.refresh()
-        self.reset_zoom()
+        if points is None or points is not self._map or board is not self._board:
+            self._map, self._board = points, board
+            self.refresh()
+            self.reset_zoom()
 
     def reset_zoom(self) -> None:
         self.plot.autoRange(padding=0.14)  # room for the names
@@ -45,7 +46,7 @@ class SimilarityChart(Chart):
                     pos=group.positions,
                     symbol=_SHAPES[group.class_index % len(_SHAPES)] if known else "x",
                     size=11 if group.labelled else 7,
-                    pen=pg.mkPen(colours.surface if group.labelled else colour, width=1),
+                    pen=self.pen(colours.surface if group.labelled else colour, width=1),
                     brush=pg.mkBrush(colour if group.labelled else None),
                 )
             )

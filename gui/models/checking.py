@@ -10,7 +10,9 @@ from .document import Document
 
 
 class Checking(QObject):
-    """Fixing findings does not start another check, so the list holds still. New photos do."""
+    """Fixing findings does not start another check, so the list holds still. Adding photos does,
+    and so does undoing that.
+    """
 
     changed = Signal()
 
@@ -56,10 +58,10 @@ class Checking(QObject):
         if not self._watching:
             return
         snapshot, findings = self._document.board.snapshot, self.findings
-        if (
-            snapshot.stored.newest_id > max(self._newest_id, 0)
-            and not self._document.session.intake.is_reading
-        ):
+        newest = snapshot.stored.newest_id
+        taken_back = snapshot.just_undid and 0 < newest < self._newest_id
+        gained = newest > max(self._newest_id, 0)
+        if (gained or taken_back) and not self._document.session.intake.is_reading:
             self.check()
         if not self._reading and (findings.snapshot, findings.evidence) != (
             snapshot,

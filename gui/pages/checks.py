@@ -34,7 +34,7 @@ _KINDS = {
     Kind.CONFLICT: ("Conflicts", "Two sources give one photo different labels."),
     Kind.DUPLICATE: (
         "Duplicates",
-        "One picture, perhaps resized, saved again, cropped or mirrored.",
+        "One picture: the same file, or one resized, saved again, cropped or mirrored.",
     ),
     Kind.LABEL: ("Labels", "The other examples favour another class."),
     Kind.OUTLIER: ("Outliers", "Far from everything else in their class."),
@@ -94,6 +94,7 @@ class ChecksView(QWidget):
         install(self.list, self.keys)
         self.keys.append(Key("Q", self._next_kind, "The next kind of finding"))
         QShortcut(QKeySequence("Q"), self, self._next_kind)
+        QShortcut(QKeySequence("Esc"), self, self.take_keyboard)
         checking.changed.connect(self._refresh)
         self.tabs.changed.connect(self._refresh)
         self.list.moved.connect(self._show_current)
@@ -130,6 +131,7 @@ class ChecksView(QWidget):
         self._document.on_notice(
             f"{self.bulk.text()}: done. No file was touched, and Undo takes it back."
         )
+        self.take_keyboard()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()

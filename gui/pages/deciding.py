@@ -14,7 +14,7 @@ from ..widgets.class_picker import ClassPicker
 from ..widgets.grid import PhotoGrid
 from ..widgets.inspector import GUESS_KEYS, Inspector
 from ..widgets.item_view import ItemView
-from ..widgets.keys import Key, class_keys, install
+from ..widgets.keys import Key, arrow_keys, class_keys, install
 
 
 class DecidingPage(QSplitter):
@@ -91,6 +91,8 @@ class DecidingPage(QSplitter):
         if ids := self.grid.board.proposals_among(self.grid.selected_rows()):
             self.grid.advance()
             self._document.session.edit(edits.remove_items, ids)
+        elif len(self.grid.selected_rows()):
+            self._document.on_notice("That is no open proposal. Del removes it from the project.")
 
     def _apply(self, labels: dict[int, str | None]) -> None:
         if labels:
@@ -119,5 +121,6 @@ class DecidingPage(QSplitter):
             Key("R", view.want_frame, "Open on the Regions page", in_menu=True),
             Key("W", view.why.toggle, "Show why, or stop showing it"),
             Key("Z", view.viewer.toggle_zoom, "Zoom in or out"),
+            *arrow_keys("Alt", view.viewer.pan, "Pan"),
             Key("T", view.next_lens, "The next file of a DJI shot"),
         ]

@@ -127,7 +127,9 @@ class ExportPage(QWidget):
     def ask_save_copies(self) -> None:
         session = self._document.session
         name = f"{session.path.stem} by class"
-        if path := files.ask_new_folder(self, "Where should the copies go?", name):
+        if path := files.ask_new_folder(
+            self, "Where should the copies go?", session.path.with_name(name)
+        ):
             session.exports.copies(path, confirmed_only=False)
 
     def ask_save_boxes(self) -> None:
@@ -137,7 +139,8 @@ class ExportPage(QWidget):
             suggested = session.path.with_name(f"{name}.json")
             path = files.ask_target(self, "Export boxes", FORMATS[form], suggested)
         else:
-            path = files.ask_new_folder(self, "Where should the boxes go?", f"{name} {form}")
+            suggested = session.path.with_name(f"{name} {form}")
+            path = files.ask_new_folder(self, "Where should the boxes go?", suggested)
         if path:
             session.exports.boxes(form, path)
 

@@ -22,6 +22,7 @@ from gridlens.core.curating.splitting import USUAL_SHARES, split_counts, split_s
 from gridlens.core.errors import Cancelled, GridlensError, counted
 from gridlens.core.labelling import DATA_CARD
 from gridlens.core.likeness.groups import TOGETHER
+from gridlens.core.project import curation
 from gridlens.core.project.snapshot import SplitRule
 
 from ..models.checking import Checking
@@ -40,6 +41,7 @@ class HandOnView(QWidget):
         super().__init__()
         self._document, self._checking = document, checking
         self._rule: SplitRule | None = None
+        self._credit = ""
         self._written: Path | None = None
         self.by, self.together = choices("Split by", _BY), choices("Also keep together", _TOGETHER)
         self.validation, self.test = (QSpinBox(maximum=90, suffix=" %") for _ in range(2))
@@ -110,7 +112,7 @@ class HandOnView(QWidget):
         self.setLayout(card_columns(column(split), column(dataset, pack, None, spacing=12)))
         share_undo(self.validation, self.test, self.seed, self.credit)
         self.by.activated.connect(self._take_usual_shares)
-        self.split_button.setAutoDefault(True)  # so that Enter presses it
+        self.credit.editingFinished.connect(self._keep_credit)
         checking.changed.connect(self._refresh)
 
     def take_keyboard(self) -> None:
@@ -151,7 +153,9 @@ class HandOnView(QWidget):
         ):
             return
         if path := files.ask_new_folder(
-            self, "Where should the data set go?", f"{session.path.stem} set"
+            self,
+            "Where should the data set go?",
+            session.path.with_name(f"{session.path.stem} data set"),
         ):
             terms = Terms(self.keep_metadata.isChecked(), self.credit.text().strip())
             export = partial(
@@ -179,6 +183,10 @@ class HandOnView(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
+
+    def _keep_credit(self) -> None:
+        if self.credit.isModified() and not self._document.session.read_only:
+            self._document.session.edit(curation.set_credit, self.credit.text().strip())
 
     def _exported(self, written: DataSet) -> None:
         self._written = written.folder
@@ -210,6 +218,9 @@ class HandOnView(QWidget):
                 (self.seed, self.validation, self.test), rule[1:4], strict=True
             ):
                 field.setValue(value)
+        if findings.curation.credit != self._credit:
+            self._credit = findings.curation.credit
+            self.credit.setText(self._credit)
         counts = split_counts(snapshot, findings.curation.splits[snapshot.example_rows])
         self.state.setText(split_state(counts, rule))
         self._show_counts([*zip(snapshot.class_names, counts.tolist(), strict=True)], rule)

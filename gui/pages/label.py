@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QLineEdit, QMenu, QStackedWidget
+from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from gridlens.core.session.guides import Guide
 
@@ -98,8 +98,9 @@ class LabelPage(DecidingPage):
     def _refilter(self) -> None:
         if not self.filters.view.ranked:
             self._guiding.follow(None)
+        was_shown = self.grid.current_row()
         self._refresh()
-        if self.grid.current_row() is None:
+        if self.grid.current_row() != was_shown or was_shown is None:
             self.grid.go_to(0)
 
     def _follow_board(self) -> None:
@@ -108,6 +109,7 @@ class LabelPage(DecidingPage):
         after = self.grid.board.snapshot
         if (
             after.just_undid
+            and self.isVisible()  # a selection made unseen would take the next key by surprise
             and after is not before
             and not self._document.session.intake.is_importing
         ):
@@ -152,7 +154,7 @@ class LabelPage(DecidingPage):
         elif not board.snapshot.classes:
             advice = "Press G for typical photos, and L to name a class."
         elif board.classes_with_examples < 2:
-            advice = "Predictions start once two classes have an example. Press a class's number."
+            advice = "Give two classes an example each, and predictions start."
         else:
             advice = "Enter accepts  ·  1–0 label  ·  L finds a class  ·  U clears  ·  F1 all keys"
         self.advice.setText(advice)
@@ -163,7 +165,7 @@ class LabelPage(DecidingPage):
         self.grid.select_rows(np.array([row]))
 
     def _escape(self) -> None:
-        """Out of a text field first; then out of the filters."""
-        if not isinstance(self.focusWidget(), QLineEdit) or not len(self.grid.rows):
+        """Back to the photos first; then out of the filters."""
+        if self.grid.hasFocus() or not len(self.grid.rows):
             self.filters.clear()
         self.take_keyboard()

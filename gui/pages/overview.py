@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QSplitter, QStackedWidget
 
@@ -13,15 +13,18 @@ from gridlens.core.curating.atlas import Atlas, Plotted
 from gridlens.core.curating.targets import standings
 from gridlens.core.errors import Cancelled, GridlensError
 from gridlens.core.jobs.worker import Job
-from gridlens.core.project import edits
+from gridlens.core.project import class_edits
+from gridlens.core.project.names import free_name
+from gridlens.core.project.snapshot import Class
 
 from ..models.document import Document
 from ..widgets.atlas_view import AtlasView
 from ..widgets.basics import ElidedLabel, EmptyState, button, column, frame, icon_button, label, row
+from ..widgets.class_actions import ClassActions
 from ..widgets.class_panel import GoalBox
-from ..widgets.dialogs import ClassDialog, NameDialog
+from ..widgets.dialogs import NameDialog
 from ..widgets.inspector import Inspector
-from ..widgets.keys import Key
+from ..widgets.keys import Key, install
 from ..widgets.target_list import TargetList
 from .deciding import DecidingPage
 
@@ -36,6 +39,7 @@ class OverviewView(DecidingPage):
         self._lassoed: Ints | None = None
         self._plotting = False
         self.classes, self.map = TargetList(), AtlasView(document.thumbnails)
+        self.editing = ClassActions(self.classes, document, self._current_class)
         self.inspector = Inspector(document, above=self.view)
         self.grid.zoom(-1)
         self._emptiest, self.pictures = QCheckBox("Emptiest first"), QCheckBox("Photos")
@@ -92,14 +96,19 @@ class OverviewView(DecidingPage):
                 Key("N", self.ask_split, "Split off as a new class…", in_menu=True),
                 Key("E", self.ask_describe, "Describe the class, or set its target"),
                 Key("P", self.pictures.toggle, "Photos or points on the map"),
+                Key("+|=", partial(self.map.zoom_by, 1.5), "Zoom the map in or out", "+, -"),
+                Key("-", partial(self.map.zoom_by, 1 / 1.5)),
             ],
         )
-        QShortcut(QKeySequence("Esc"), self, lambda: self._lasso(np.empty(0, np.int64), False))
+        QShortcut(QKeySequence("Esc"), self, self._escape)
         document.board_changed.connect(self._follow)
         document.jobs_changed.connect(self._keep_mapped)
         self.classes.chosen.connect(self._follow)
         self.classes.itemClicked.connect(self.take_keyboard)
         self.classes.itemDoubleClicked.connect(self.ask_describe)
+        self.classes.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.classes.customContextMenuRequested.connect(self._show_class_menu)
+        install(self.classes, [Key("Return|Enter", self.ask_describe)])
         self._emptiest.toggled.connect(self._follow)
         self.pictures.toggled.connect(self.map.show_pictures)
         self.pictures.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -108,15 +117,15 @@ class OverviewView(DecidingPage):
         self.inspector.example_chosen.connect(lambda at: self.grid.select_rows(np.array([at])))
 
     def ask_describe(self) -> None:
-        snapshot, edit = self._document.board.snapshot, self._document.session.edit
-        if shown := snapshot.class_by_id.get(self.classes.class_id or 0):
-            dialog = ClassDialog(self, shown, snapshot.goal)
-            dialog.accepted.connect(
-                lambda: edit(
-                    edits.describe_class, shown.id, dialog.description.text(), dialog.target.value()
-                )
-            )
-            dialog.open()
+        if shown := self._current_class():
+            self.editing.describe(shown)
+
+    def _current_class(self) -> Class | None:
+        return self._document.board.snapshot.class_by_id.get(self.classes.class_id or 0)
+
+    def _show_class_menu(self, point: QPoint) -> None:
+        if shown := self._current_class():
+            self.editing.popup(shown, self.classes.viewport().mapToGlobal(point))
 
     def ask_split(self) -> None:
         snapshot, rows = self.grid.board.snapshot, self.grid.selected_rows()
@@ -125,11 +134,12 @@ class OverviewView(DecidingPage):
             edit, ids = self._document.session.edit, snapshot.items.ids[own].tolist()
 
             def split(name: str) -> None:
-                edit(edits.split_class, source.id, ids, name)
+                edit(class_edits.split_class, source.id, ids, name)
 
             heading = f"Move {snapshot.items.counted(own)} from “{source.name}” to a new class"
+            heading += f", and leave the other {len(rows) - len(own):,}" * (len(own) < len(rows))
             NameDialog(
-                self, "Split off", heading, edits.free_name(snapshot.classes, source.name), split
+                self, "Split off", heading, free_name(snapshot.classes, source.name), split
             ).open()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -238,6 +248,12 @@ class OverviewView(DecidingPage):
         self.grid.show_rows(self.grid.board, self._listed_rows())
         if len(ids):
             self.grid.select_rows(self.grid.rows)
+        self.take_keyboard()
+
+    def _escape(self) -> None:
+        """Back to the strip first; then out of the lasso."""
+        if self.grid.hasFocus():
+            self._lasso(np.empty(0, np.int64), False)
         self.take_keyboard()
 
     def _show_selection(self) -> None:

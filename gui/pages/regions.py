@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from gridlens.core.imaging.item import Box
 from gridlens.core.predictions import Status
 from gridlens.core.project import edits, regions
+from gridlens.core.project.photo_edits import MAX_PHOTOS
 from gridlens.core.session.board import Board
 from gridlens.core.session.frames import Frames, Holding
 
@@ -22,10 +23,9 @@ from ..widgets.choices import ClassChoice, choices, with_width
 from ..widgets.class_picker import ClassPicker
 from ..widgets.find_panel import FindPanel
 from ..widgets.frame_list import FrameList
-from ..widgets.keys import Key, class_keys, install
+from ..widgets.keys import Key, arrow_keys, class_keys, install
 
 _PLAIN = "#e7ebf2"
-_ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 
 
 class RegionsPage(QStackedWidget):
@@ -84,12 +84,6 @@ class RegionsPage(QStackedWidget):
     @property
     def keys(self) -> list[Key]:
         editor = self.editor
-        nudges = [
-            Key(f"{held}+{arrow}", partial(editor.nudge, *way, held == "Ctrl"), *listing)
-            for held, verb in (("Shift", "Move"), ("Ctrl", "Resize"))
-            for arrow, way in _ARROWS.items()
-            for listing in [(f"{verb} the box", f"{held}+arrows") if arrow == "Left" else ("", "")]
-        ]
         return [
             Key("Return|Enter", self.accept, "Accept the box, and go to the next proposal"),
             Key("Shift+Return|Shift+Enter", self.accept_frame, "Accept all in this photo"),
@@ -99,19 +93,14 @@ class RegionsPage(QStackedWidget):
             Key("U", partial(self.label_as, None), "Clear the label"),
             Key("Right|PgDown", partial(self.list.step, 1), "Next or previous photo", "→, ←"),
             Key("Left|PgUp", partial(self.list.step, -1)),
+            Key("End", partial(self.list.step, MAX_PHOTOS), "Last or first photo", "End, Home"),
+            Key("Home", partial(self.list.step, -MAX_PHOTOS)),
             Key("Down", partial(self._step_box, 1), "Next or previous box", "↓, ↑"),
             Key("Up", partial(self._step_box, -1)),
             Key("B", editor.draw_in_middle, "A new box in the middle"),
-            *nudges,
-            *(
-                Key(
-                    f"Alt+{arrow}",
-                    partial(editor.pan, *way),
-                    "Pan" * (arrow == "Left"),
-                    "Alt+arrows",
-                )
-                for arrow, way in _ARROWS.items()
-            ),
+            *arrow_keys("Shift", partial(editor.nudge, resize=False), "Move the box"),
+            *arrow_keys("Ctrl", partial(editor.nudge, resize=True), "Resize the box"),
+            *arrow_keys("Alt", editor.pan, "Pan"),
             Key("Z", self._zoom, "Zoom to the box, or out"),
             Key("+|=", lambda: editor.set_zoom(editor.zoom * 1.5), "Zoom in or out", "+, -"),
             Key("-", lambda: editor.set_zoom(editor.zoom / 1.5)),
@@ -161,6 +150,12 @@ class RegionsPage(QStackedWidget):
             picker = ClassPicker(self, "Label the box as", classes, may_create=True)
             picker.chosen.connect(self.label_as)
             picker.open()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Cancel):
+            self.take_keyboard()
+        else:
+            super().keyPressEvent(event)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -263,9 +258,11 @@ class RegionsPage(QStackedWidget):
         if mark and mark.proposed:
             advice = "Enter accepts  ·  X rejects  ·  1–0 label  ·  Shift+Enter accepts all here"
         elif mark:
-            advice = "Drag to move or resize  ·  1–0 label  ·  Esc to draw inside it"
+            advice = (
+                "Drag, or Shift or Ctrl with the arrows  ·  1–0 label  ·  Esc to draw inside it"
+            )
         else:
-            advice = "Drag to draw  ·  Scroll to zoom  ·  Right-drag to pan  ·  ← → photos"
+            advice = "Drag or B to draw  ·  Scroll to zoom  ·  Right-drag to pan  ·  ← → photos"
         self.advice.setText(advice)
 
     def _show_name(self) -> None:

@@ -1,5 +1,7 @@
 """The Evaluate page's contents: headline figures, three charts and two tables."""
 
+from functools import cached_property
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QStackedWidget, QWidget
 
@@ -57,14 +59,15 @@ class Results(QWidget):
         self.accuracy, self._balanced = _Figure("Accuracy"), _Figure("Balanced accuracy")
         self._balanced.setToolTip("The mean recall: every class counts equally, however rare")
         self._confident = _Figure("Right when confident")
-        self.matrix, self.map = ConfusionChart(), SimilarityChart()
+        self.matrix, self._document = ConfusionChart(), document
+        self._rocs = Lines()
+        self._points: tuple[SimilarityMap | None, Board] = None, Board()
         self.scores, self.mixups = ClassScores(), Mixups()
-        for source in (self.matrix, self.map, self.scores, self.mixups):
+        for source in (self.matrix, self.scores, self.mixups):
             source.items_wanted.connect(self.items_wanted)
 
-        self._charts, self.tabs, self.rocs = QStackedWidget(), Tabs(*_CHARTS), LineChart()
-        for chart in (self.matrix, self.map, self.rocs):
-            self._charts.addWidget(chart)
+        self._charts, self.tabs = QStackedWidget(), Tabs(*_CHARTS)
+        self._charts.addWidget(self.matrix)
         self.tabs.changed.connect(self._show_chart)
         self.focus = QCheckBox("Most confused only")
         self.focus.setChecked(True)
@@ -107,8 +110,20 @@ class Results(QWidget):
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
+    @cached_property
+    def map(self) -> SimilarityChart:
+        """Made when first shown, like `rocs`: three charts at once would stall the window."""
+        self._charts.addWidget(made := SimilarityChart())
+        made.items_wanted.connect(self.items_wanted)
+        return made
+
+    @cached_property
+    def rocs(self) -> LineChart:
+        self._charts.addWidget(made := LineChart())
+        return made
+
     def show_confusion(self, confusion: Confusion) -> None:
-        self.confusion = confusion
+        self.confusion, snapshot = confusion, self._document.board.snapshot
         examples, (low, high) = counted(len(confusion.ids), "example"), confusion.interval
         unscored = confusion.unscored_classes
         classes = counted(len(confusion.classes) - len(unscored), "class")
@@ -124,19 +139,28 @@ class Results(QWidget):
         self.mixups.show_confusion(confusion)
         self._no_mixups.setVisible(not self.mixups.topLevelItemCount())
         self.mixups.setHeaderHidden(not self.mixups.topLevelItemCount())
-        self._unscored.setVisible(bool(unscored))
-        self._unscored.setText(
-            f"{counted(len(unscored), 'class')} cannot be scored: too few examples."
+        left, trained = (
+            len(snapshot.example_rows) - len(confusion.ids),
+            self._document.board.active_id,
         )
-        _, self._captions[2], curves = class_rocs(confusion)
+        why = "the run trained on them" if trained else "identical files count once"
+        notes = {
+            f"{counted(len(unscored), 'class')} cannot be scored: too few examples.": unscored,
+            f"Left out {counted(left, 'example')}: {why}.": left > 0 and not unscored,
+            "Labels that were accepted from its own predictions flatter it.": left > 0 and trained,
+        }
+        self._unscored.setText(" ".join(text for text, holds in notes.items() if holds))
+        self._unscored.setVisible(bool(self._unscored.text()))
+        _, self._captions[2], curves = class_rocs(
+            confusion, {c.name: c.colour for c in snapshot.classes}
+        )
         assert isinstance(curves, Lines)
-        self.rocs.show_lines(curves)
+        self._rocs, self._points = curves, (None, Board())
         self._captions[1] = "Drawing the map…"
-        self.map.show_map(None, Board())
         self._show_matrix()
 
     def show_map(self, points: SimilarityMap, board: Board) -> None:
-        self.map.show_map(points, board)
+        self._points = points, board
         self._captions[1] = (
             f"{len(points.rows):,} of {counted(len(board.snapshot.items), 'photo')}, placed by "
             "their looks alone. Filled marks are examples and hollow ones are predictions. "
@@ -146,7 +170,9 @@ class Results(QWidget):
 
     @property
     def _chart(self) -> Chart:
-        return (self.matrix, self.map, self.rocs)[self.tabs.current]
+        return (
+            self.rocs if self.tabs.current == 2 else self.map if self.tabs.current else self.matrix
+        )
 
     def _show_matrix(self) -> None:
         if (confusion := self.confusion) is None:
@@ -166,6 +192,10 @@ class Results(QWidget):
 
     def _show_chart(self) -> None:
         index = self.tabs.current
-        self._charts.setCurrentIndex(index)
+        self._charts.setCurrentWidget(self._chart)
+        if index == 1:
+            self.map.show_map(*self._points)
+        elif index == 2:
+            self.rocs.show_lines(self._rocs)
         self.caption.setText(self._captions[index])
         self.focus.setVisible(index == 0 and self.focus.isEnabled())

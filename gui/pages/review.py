@@ -11,7 +11,7 @@ from gridlens.core.arrays import Ints
 from gridlens.core.assist.places import NEARBY_METRES, Places
 from gridlens.core.assist.review import Concern
 from gridlens.core.errors import counted
-from gridlens.core.project import edits
+from gridlens.core.project import class_edits, edits
 
 from ..charts.places import PlacesPlot
 from ..models.document import Document
@@ -102,7 +102,7 @@ class ReviewPage(DecidingPage):
     def ask_defects(self) -> None:
         dialog = DefectsDialog(self, self._document.board.snapshot.classes)
         dialog.accepted.connect(
-            lambda: self._document.session.edit(edits.set_defects, dialog.severities)
+            lambda: self._document.session.edit(class_edits.set_defects, dialog.severities)
         )
         dialog.finished.connect(self.take_keyboard)
         dialog.open()
@@ -149,7 +149,10 @@ class ReviewPage(DecidingPage):
         if self.grid.current_row() is None:
             self.grid.go_to(0)
         counts = review.counts_among(queue)
-        parts = [f"{counts[c]:,}\u00a0{word}" for c, word in _CONCERNS.items() if counts[c]]
+        words = _CONCERNS | (
+            {} if board.snapshot.is_defect.any() else {Concern.UNSURE: "predicted"}
+        )
+        parts = [f"{counts[c]:,}\u00a0{word}" for c, word in words.items() if counts[c]]
         if self._photo_ids is not None:
             parts.append(f"in {counted(len(self._photo_ids), 'photo')} (Esc for all)")
         self.counts.setText(", ".join(parts) or "Nothing is left to decide.")

@@ -38,6 +38,10 @@ class ScoresView(QStackedWidget):
         document.board_changed.connect(self._update)
         document.jobs_changed.connect(self._update)
 
+    @property
+    def confusion(self) -> Confusion | None:
+        return self.results.confusion if self.results else None
+
     def showEvent(self, event: QShowEvent) -> None:
         self._update()
 
@@ -80,9 +84,11 @@ class ScoresView(QStackedWidget):
             return
         self._scored = board
         self._say("Scoring…", "Each example is predicted by a model that has not seen its label.")
-        # pyqtgraph takes a moment to import, which passes unnoticed while the worker starts.
+        # Importing and making the charts passes unnoticed while the worker starts.
         self._document.background.run(
-            lambda: import_module("pyqtgraph"), lambda _: None, self._show_error
+            lambda: import_module(".results", __package__),
+            lambda _: self._results(),
+            self._show_error,
         )
 
     def _say(self, heading: str, advice: str, *, back: bool = False, again: bool = False) -> None:
@@ -91,15 +97,18 @@ class ScoresView(QStackedWidget):
         self._again.setVisible(again)
         self.setCurrentWidget(self.empty)
 
-    def _show_confusion(self, confusion: Confusion) -> None:
+    def _results(self) -> "Results":
         if self.results is None:
             from .results import Results
 
             self.results = Results(self._document)
             self.results.items_wanted.connect(self.items_wanted)
             self.addWidget(self.results)
-        self.setCurrentWidget(self.results)
-        self.results.show_confusion(confusion)
+        return self.results
+
+    def _show_confusion(self, confusion: Confusion) -> None:
+        self._results().show_confusion(confusion)
+        self.setCurrentWidget(self._results())
 
     def _show_map(self, points: SimilarityMap) -> None:
         if self.results and self._scored:

@@ -44,6 +44,7 @@ class AtlasView(QWidget):
         self._lasso: list[QPointF] = []
         self._grip: QPointF | None = None
         self._drawn: QPixmap | None = None
+        self._tiles: dict[int, QRectF] = {}  # by row, where photos are drawn
         self.setMouseTracking(True)
         self.setMinimumHeight(160)
         self.setCursor(Qt.CursorShape.CrossCursor)
@@ -66,6 +67,16 @@ class AtlasView(QWidget):
 
     def reset_zoom(self) -> None:
         self._zoom = QTransform()
+        self._redraw()
+
+    def zoom_by(self, factor: float, at: QPointF | None = None) -> None:
+        """About a place on the map, or else about the selection."""
+        if at is None:
+            marked = self._marked.atlas.positions
+            at = QPointF(*marked[0]) if len(marked) else self._place(QRectF(self.rect()).center())
+        factor = min(factor, _MOST_ZOOM / self._zoom.m11())
+        self._zoom.translate(at.x(), at.y()).scale(factor, factor).translate(-at.x(), -at.y())
+        self._zoom = self._zoom if self._zoom.m11() > 1 else QTransform()
         self._redraw()
 
     @property
@@ -103,13 +114,7 @@ class AtlasView(QWidget):
             self.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        factor, at = (
-            min(1.002 ** event.angleDelta().y(), _MOST_ZOOM / self._zoom.m11()),
-            self._place(event.position()),
-        )
-        self._zoom.translate(at.x(), at.y()).scale(factor, factor).translate(-at.x(), -at.y())
-        self._zoom = self._zoom if self._zoom.m11() > 1 else QTransform()
-        self._redraw()
+        self.zoom_by(1.002 ** event.angleDelta().y(), self._place(event.position()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._drawn = None
@@ -147,8 +152,13 @@ class AtlasView(QWidget):
     def _draw_marked(self, painter: QPainter) -> None:
         colours, count = theme.colours, len(self._marked.rows)
         side = self._point_side(len(self.plotted.rows)) + 4 * (count == 1)
-        if count > 1 and not self._pictures:
-            painter.fillRect(self.rect(), QColor(f"#99{colours.surface[1:]}"))
+        veil = QColor(f"#99{colours.surface[1:]}")
+        if count > 1 and self._pictures:  # dots would cover the photos
+            for row in self._tiles.keys() - self._marked.rows.tolist():
+                painter.fillRect(self._tiles[row], veil)
+            return
+        if count > 1:
+            painter.fillRect(self.rect(), veil)
         for ring, colour in ((5, colours.text), (2, colours.surface)):
             self._draw_points(painter, self._marked.atlas.positions, colour, side + ring, count)
         for each in self._marked.clusters:
@@ -194,8 +204,9 @@ class AtlasView(QWidget):
         cells = self.width() // _TILE, self.height() // _TILE
         cell = _TILE / scale.m11(), _TILE / scale.m22()
         chosen, places = atlas.one_a_cell((corner.x(), corner.y()), cell, cells)
+        self._tiles = {}
         for row, (x, y) in zip(rows[chosen].tolist(), places.tolist(), strict=True):
-            area = QRectF(x * _TILE, y * _TILE, _TILE, _TILE)
+            area = self._tiles[row] = QRectF(x * _TILE, y * _TILE, _TILE, _TILE)
             draw_box(painter, area, 5, self._colour(snapshot.labels[row]))
             pixmap = self._thumbnails.get(snapshot.items[row].hash)
             draw_photo(painter, area.adjusted(2, 2, -2, -2), pixmap, 3, fill=True)

@@ -61,6 +61,7 @@ class Banner(QFrame):
         self.buttons = {title: button(title, action) for title, action in actions.items()}
         icon = Glyph("warning-fill", 18, "caution") if warning else Glyph("info-fill", 18, "link")
         dismiss = icon_button("x", "Dismiss", close)
+        self.setFocusProxy(next(iter(self.buttons.values()), dismiss))
         layout = row(icon, self.text, *self.buttons.values(), dismiss, margins=(14, 5, 8, 5))
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -87,6 +88,10 @@ class Banners(QWidget):
         if banner := self.shown.pop(topic, None):
             banner.hide()
             banner.deleteLater()
+
+    def take_keyboard(self) -> None:
+        if self.shown:
+            [*self.shown.values()][-1].setFocus(Qt.FocusReason.TabFocusReason)
 
     def clear(self) -> None:
         for topic in list(self.shown):

@@ -61,6 +61,7 @@ def button(
     made = QPushButton(literal(text))
     made.setProperty("role", role)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the keyboard with the photos
+    made.setAutoDefault(True)  # so that Enter presses it
     if icon:
         set_glyph(made, icon)
     if action:
@@ -68,8 +69,18 @@ def button(
     return made
 
 
+class ToolButton(QToolButton):
+    """Enter presses it, as it does a push button."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
 def icon_button(icon: str, tip: str, action: Callable[[], object] | None) -> QToolButton:
-    made = QToolButton()
+    made = ToolButton()
     made.setToolTip(tip)
     made.setAccessibleName(tip)
     made.setIconSize(QSize(18, 18))

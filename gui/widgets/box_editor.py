@@ -15,7 +15,7 @@ from .viewer import Viewer, rect_of
 
 NEW = -1
 _GRIP, _TAG_HEIGHT = 7, 18
-_NUDGE_PIXELS, _NUDGES_END_MILLISECONDS = 4, 500
+_NUDGE_PIXELS, _MOST_NUDGE_PIXELS, _NUDGES_END_MILLISECONDS = 4, 24, 500
 _ALL_EDGES = (True,) * 4
 Shape = Qt.CursorShape
 
@@ -51,6 +51,7 @@ class BoxEditor(Viewer):
         self.selected_id = NEW
         self._drag: _Drag | None = None
         self._draft: tuple[int, Box] | None = None
+        self._last_nudge = (0, 0, False), 0.0
         self._nudging = QTimer(self, singleShot=True, interval=_NUDGES_END_MILLISECONDS)
         self._nudging.timeout.connect(self.finish)
         self.setAccessibleName("Frame with its boxes")
@@ -83,9 +84,15 @@ class BoxEditor(Viewer):
             self.finish()
 
     def nudge(self, right: int, down: int, resize: bool) -> None:
-        """A run of keys is one edit."""
+        """A run of keys is one edit. Its steps grow for as long as they go the same way."""
         if (mark := self.selected) and self.is_loaded:
-            step = max(_NUDGE_PIXELS / self.view.m11(), 1)
+            way, pixels = self._last_nudge
+            goes_on = self._nudging.isActive() and way == (right, down, resize)
+            pixels = min(pixels * 1.25, _MOST_NUDGE_PIXELS) if goes_on else _NUDGE_PIXELS
+            self._last_nudge, step = (
+                ((right, down, resize), pixels),
+                max(pixels / self.view.m11(), 1),
+            )
             edges = (False, False, True, True) if resize else _ALL_EDGES
             box = self._shifted(self._box_of(mark), edges, QPointF(right, down) * step)
             self._draft = (mark.id, box) if box.is_usable else self._draft

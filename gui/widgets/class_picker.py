@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from gridlens.core.project.edits import MAX_NAME_LENGTH
+from gridlens.core.project.names import MAX_NAME_LENGTH
 from gridlens.core.project.snapshot import Class
 from gridlens.core.session.board import matching_classes
 

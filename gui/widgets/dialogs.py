@@ -21,8 +21,8 @@ from PySide6.QtWidgets import (
 from gridlens.core.errors import counted
 from gridlens.core.importing import ImportReport
 from gridlens.core.jobs.worker import Job
-from gridlens.core.project import edits
-from gridlens.core.project.snapshot import SEVERITIES, Class
+from gridlens.core.project.names import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
+from gridlens.core.project.snapshot import MAX_GOAL, SEVERITIES, Class
 from gridlens.core.session.dropping import Drop, FolderUse
 
 from .basics import ElidedLabel, Part, button, column, form, frame, label, row, scrolling, tooltip
@@ -63,7 +63,7 @@ class NameDialog(Dialog):
         self, parent: QWidget, title: str, heading: str, name: str, then: Callable[[str], object]
     ) -> None:
         super().__init__(parent, title)
-        self.name = QLineEdit(name, maxLength=edits.MAX_NAME_LENGTH)
+        self.name = QLineEdit(name, maxLength=MAX_NAME_LENGTH)
         self.name.setAccessibleName(heading)
         self.name.selectAll()
         self.fill(heading, [self.name], title, button("Cancel", self.reject))
@@ -154,7 +154,7 @@ class DefectsDialog(Dialog):
             table.addWidget(name, line, 0)
             table.addWidget(choice, line, 1)
         table.setRowStretch(len(classes), 1)
-        why = label("A defect's severity is that of its items, unless you set theirs.", "muted")
+        why = label("Each item takes its class's severity, unless you give it another.", "muted")
         body = why, scrolling(frame("", table))
         self.fill("Which classes are defects?", body, "Save", button("Cancel", self.reject))
         self.resize(480, min(190 + 38 * len(classes), 520))
@@ -168,9 +168,9 @@ class DefectsDialog(Dialog):
 class ClassDialog(Dialog):
     def __init__(self, parent: QWidget, shown: Class, goal: int) -> None:
         super().__init__(parent, "Describe the class")
-        self.description = QLineEdit(shown.description, maxLength=edits.MAX_NOTE_LENGTH)
+        self.description = QLineEdit(shown.description, maxLength=MAX_NOTE_LENGTH)
         self.description.setPlaceholderText("What belongs in it, and what does not")
-        self.target = QSpinBox(maximum=edits.MAX_GOAL, value=shown.target)
+        self.target = QSpinBox(maximum=MAX_GOAL, value=shown.target)
         self.target.setSpecialValueText(f"The goal, {goal:,}")
         body = form({"Description": self.description, "Target": self.target})
         self.fill(shown.name, [body], "Save", button("Cancel", self.reject))

@@ -13,6 +13,8 @@ from gridlens.core.imaging.scan import PHOTO_SUFFIXES
 
 BOX_SUFFIXES = (".json", ".xml", ".txt", ".yaml", ".yml")
 
+_exported_to: dict[Path, Path] = {}  # for each suggested folder, where the user went instead
+
 
 def show(path: Path) -> None:
     """Open it in the system's own program, which must not load an installed app's libraries."""
@@ -33,15 +35,16 @@ def ask_photos(parent: QWidget) -> list[Path]:
     return [Path(name) for name in names]
 
 
-def ask_folder(parent: QWidget, title: str) -> Path | None:
-    name = QFileDialog.getExistingDirectory(parent, title)
+def ask_folder(parent: QWidget, title: str, start: Path | None = None) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, str(start or ""))
     return Path(name) if name else None
 
 
-def ask_new_folder(parent: QWidget, title: str, name: str) -> Path | None:
+def ask_new_folder(parent: QWidget, title: str, suggested: Path) -> Path | None:
     """One that is not there yet, inside the chosen folder."""
-    chosen = ask_folder(parent, title)
-    return chosen and free_name(chosen / name)
+    if chosen := ask_folder(parent, title, _exported_to.get(suggested.parent, suggested.parent)):
+        _exported_to[suggested.parent] = chosen
+    return chosen and free_name(chosen / suggested.name)
 
 
 def ask_existing(parent: QWidget, title: str, kind: str, *suffixes: str) -> Path | None:
@@ -50,12 +53,17 @@ def ask_existing(parent: QWidget, title: str, kind: str, *suffixes: str) -> Path
     return Path(name) if name else None
 
 
-def ask_target(parent: QWidget, title: str, kind: str, suggested: Path) -> Path | None:
+def ask_target(
+    parent: QWidget, title: str, kind: str, suggested: Path, *, is_export: bool = True
+) -> Path | None:
     """The suffix is added inside the dialog, so that its overwrite warning sees the real name."""
-    dialog = QFileDialog(parent, title, str(suggested.parent), f"{kind} (*{suggested.suffix})")
+    known = _exported_to if is_export else {}
+    start = known.get(suggested.parent, suggested.parent)
+    dialog = QFileDialog(parent, title, str(start), f"{kind} (*{suggested.suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggested.suffix)
     dialog.selectFile(suggested.name)
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
+    known[suggested.parent] = chosen.parent if chosen else start
     return chosen

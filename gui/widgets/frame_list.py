@@ -75,7 +75,8 @@ class FrameList(QListView):
         self.viewport().update()
 
     def step(self, by: int) -> None:
-        if 0 <= (position := self.currentIndex().row() + by) < len(self.rows):
+        position = min(max(self.currentIndex().row() + by, 0), len(self.rows) - 1)
+        if position not in (-1, self.currentIndex().row()):
             self.picked.emit(self._id_at(position))
 
     def photos_nearby(self) -> list[Photo]:

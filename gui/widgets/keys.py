@@ -1,13 +1,14 @@
 """Keys as tables, from which come the shortcuts, the context menu and the list under F1."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from gridlens.core.project.edits import HOTKEYS
+from gridlens.core.project.class_edits import HOTKEYS
 
 
 class Key(NamedTuple):
@@ -35,6 +36,20 @@ def class_keys(press: Callable[[str], object]) -> list[Key]:
         Key(f"{key}|Shift+{key}", lambda key=key: press(key), meaning, "1 … 9, 0")  # type: ignore[misc]
         for key in HOTKEYS
         for meaning in ["Label with that class" if key == HOTKEYS[0] else ""]
+    ]
+
+
+def arrow_keys(held: str, run: Callable[[int, int], object], meaning: str) -> list[Key]:
+    """`run` gets the step to the right and the step down."""
+    ways = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
+    return [
+        Key(
+            f"{held}+{arrow}".lstrip("+"),
+            partial(run, *way),
+            meaning * (arrow == "Left"),
+            f"{held}+arrows",
+        )
+        for arrow, way in ways.items()
     ]
 
 

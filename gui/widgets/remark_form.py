@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from gridlens.core.imaging.capture import Capture
 from gridlens.core.project import edits
+from gridlens.core.project.names import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
 from gridlens.core.project.snapshot import SEVERITIES
 from gridlens.core.project.store import Project
 
@@ -24,8 +25,8 @@ class RemarkForm(QWidget):
         super().__init__()
         self._document, self._ids, self._shown_id = document, list[int](), -1
         self.severity = choices("Severity (V)", [each.capitalize() for each in SEVERITIES])
-        self.note = QLineEdit(placeholderText="N to write", maxLength=edits.MAX_NOTE_LENGTH)
-        self.asset = QLineEdit(placeholderText="I to enter", maxLength=edits.MAX_NAME_LENGTH)
+        self.note = QLineEdit(placeholderText="N to write", maxLength=MAX_NOTE_LENGTH)
+        self.asset = QLineEdit(placeholderText="I to enter", maxLength=MAX_NAME_LENGTH)
         self.time, self.place, self.camera = ElidedLabel(), ElidedLabel(), ElidedLabel()
         self.severity.activated.connect(self._set_severity)
         share_undo(self.note, self.asset)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
 
 from gridlens.core.predictions import Status
+from gridlens.core.project.snapshot import SEVERITIES
 from gridlens.core.session.board import Board
 
 from ..theme import ink_on, theme
@@ -27,7 +28,8 @@ def describe(board: Board, row: int) -> str:
         return STATUS_WORDS[status]
     name = board.snapshot.classes[board.shown_class[row]].name
     chance = "" if status is Status.CONFIRMED else f", {percent(float(board.confidence[row]))}"
-    return f"{STATUS_WORDS[status]}: {name}{chance}"
+    severity = SEVERITIES[board.review.severities[row]]
+    return f"{STATUS_WORDS[status]}: {name}{chance}" + f", {severity} severity" * bool(severity)
 
 
 def draw_tile(
@@ -59,12 +61,24 @@ def draw_tile(
         draw_box(painter, badge, 5, "#b310141b")
         draw_glyph(painter, badge.adjusted(3, 0, 0, 0), "selection", "#ffffff")
     if board.review.is_finding[row]:
-        badge = QRectF(picture.right() - 24, picture.top() + 4, 20, 18)
-        draw_box(painter, badge, 5, colours.warning)
-        draw_glyph(painter, badge.adjusted(3, 0, 0, 0), "warning-fill", colours.caution)
+        _draw_severity(painter, picture, SEVERITIES[board.review.severities[row]])
+    if board.snapshot.remarks and board.snapshot.remark(row).note:
+        badge = QRectF(picture.right() - 24, picture.bottom() - 22, 20, 18)
+        draw_box(painter, badge, 5, "#b310141b")
+        draw_glyph(painter, badge.adjusted(3, 0, 0, 0), "note-pencil", "#ffffff")
     _draw_tag(
         painter, QRectF(inner.left(), picture.bottom() + 4, inner.width(), TAG_HEIGHT), board, row
     )
+
+
+def _draw_severity(painter: QPainter, picture: QRectF, severity: str) -> None:
+    colours, width = theme.colours, 32 if severity else 20
+    badge = QRectF(picture.right() - 4 - width, picture.top() + 4, width, 18)
+    draw_box(painter, badge, 5, colours.warning)
+    ink = colours.mistake if severity in SEVERITIES[-2:] else colours.caution
+    draw_glyph(painter, badge.adjusted(3, 0, 0, 0), "warning-fill", ink)
+    initial = severity[:1].upper()
+    draw_text(painter, badge.adjusted(19, 0, 2, 0), initial, colours.text, bold=True, small=True)
 
 
 def _draw_tag(painter: QPainter, tag: QRectF, board: Board, row: int) -> None:

@@ -14,6 +14,7 @@ SCRIPTS = (
     "flight",
     "curating",
     "scale",
+    "interfaces",
     "faults",
     "frozen",
     "engines",

@@ -74,18 +74,23 @@ def watching_stalls(gaps):
 
 
 @contextmanager
-def watching_memory(peaks):
-    done = threading.Event()
+def watching_memory(peaks, own=True):
+    """The sum of resident sizes, of the child processes and, if `own`, this one."""
+    done, process = threading.Event(), psutil.Process()
 
     def measure():
-        while not done.wait(0.1):
-            with suppress(psutil.Error):
-                family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-                peaks.append(sum(each.memory_info().rss for each in family))
+        with suppress(psutil.Error):
+            family = [process] * own + process.children(recursive=True)
+            peaks.append(sum(each.memory_info().rss for each in family))
 
-    threading.Thread(target=measure, daemon=True).start()
+    def watch():
+        while not done.wait(0.1):
+            measure()
+
+    threading.Thread(target=watch, daemon=True).start()
     yield
     done.set()
+    measure()
 
 
 @contextmanager
@@ -185,7 +190,7 @@ def import_flight(options):
             workspace.label_page.grid.go_to(position)
             pause(0.08)
         workspace.show_page(workspace.pages.indexOf(workspace.evaluate_page))
-        wait_until(lambda: workspace.evaluate_page.scores.results and not workspace.session.jobs)
+        wait_until(lambda: workspace.evaluate_page.scores.confusion and not workspace.session.jobs)
     figures = f"{2000 / elapsed:.1f}", f"{1000 * max(gaps):.0f}", f"{max(peaks) / 1e9:.2f}"
     print_table(
         ["2,000 of 12 MP: photos/s", "Longest stall ms", "Peak GB, all processes"], [figures]

@@ -146,7 +146,6 @@ def test_a_damaged_cache_changes_no_prediction(small, photos, home):
         assert verdicts() == expected
 
 
-@pytest.mark.xfail(strict=True, reason="an example whose features are dropped is left out once")
 def test_damaged_features_in_the_cache_change_no_prediction(small, home):
     expected = api.train(small).head.arrays()["means"].tolist()
     with closing(sqlite3.connect(home / "cache" / "photos.sqlite")) as db, db:
@@ -157,10 +156,7 @@ def test_damaged_features_in_the_cache_change_no_prediction(small, home):
     assert api.train(small).head.arrays()["means"].tolist() == expected
 
 
-@pytest.mark.parametrize(
-    "cut_short",
-    [True, pytest.param(False, marks=pytest.mark.xfail(strict=True, reason="it has no checksum"))],
-)
+@pytest.mark.parametrize("cut_short", [True, False])
 def test_a_damaged_network_is_never_used_and_damaged_weights_are_named(
     cut_short, small, home, monkeypatch
 ):

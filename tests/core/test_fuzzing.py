@@ -343,7 +343,6 @@ def test_a_damaged_project_is_refused_or_merges_into_a_sound_one(curated, tmp_pa
         assert results(merge, tmp_path / "theirs.gridlens", versions)
 
 
-@pytest.mark.xfail(strict=True, reason="opening does not check the values, as a merge does")
 def test_a_damaged_project_is_refused_or_opens(curated, tmp_path):
     restructured = restructured_projects(curated, tmp_path / "scratch")
     for versions in (restructured, damaged_bytes(curated.read_bytes())):

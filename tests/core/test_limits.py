@@ -21,7 +21,7 @@ from gridlens.core.imaging.item import Box
 from gridlens.core.imaging.photo import Photo
 from gridlens.core.imaging.scan import Scan, scan
 from gridlens.core.jobs.progress import SILENT
-from gridlens.core.project import edits, regions
+from gridlens.core.project import class_edits, edits, photo_edits, regions
 from gridlens.core.project.history import Step
 from gridlens.core.training import running
 from support import add_fake_photos, encoded, noise
@@ -214,15 +214,15 @@ def test_a_project_takes_nothing_past_its_limits(project):
         rows = ((f"class {n}",) for n in range(1000))
         db.executemany("INSERT INTO classes (name, colour, hotkey) VALUES (?, '', '')", rows)
     edits.remark(project, [1], note="x" * 2000, asset="x" * 120)
-    edits.rename_class(project, 1, "x" * 120)
+    class_edits.rename_class(project, 1, "x" * 120)
     before = project.path.read_bytes()
     photos = [(Photo("/nowhere.jpg", "0" * 32, 1, 4, 3), None)] * 150_000
     boxes = [regions.NewRegion(1, Box(0, 0, 2, 2), proposed=True)] * 300_001
     for edit, limit in (
-        (lambda: edits.add_photos(project, Step("Add"), photos, {}, {}), "150,000 photos"),
+        (lambda: photo_edits.add_photos(project, Step("Add"), photos, {}, {}), "150,000 photos"),
         (lambda: regions.add_regions(project, boxes), "300,000 regions"),
-        (lambda: edits.create_class(project, "one more"), "1,000 classes"),
-        (lambda: edits.rename_class(project, 1, "x" * 121), "120 characters"),
+        (lambda: class_edits.create_class(project, "one more"), "1,000 classes"),
+        (lambda: class_edits.rename_class(project, 1, "x" * 121), "120 characters"),
         (lambda: edits.remark(project, [1], asset="x" * 121), "asset ID 120"),
         (lambda: edits.remark(project, [1], note="x" * 2001), "2,000 characters"),
     ):
@@ -254,7 +254,7 @@ def test_a_report_too_long_for_pictures_is_not_begun(name, tmp_path):
 def test_a_run_past_a_limit_is_refused_when_it_is_planned(project):
     add_fake_photos(project, 30_001)
     for name in "ab":
-        edits.create_class(project, name)
+        class_edits.create_class(project, name)
     with project.transaction() as db:
         db.execute("UPDATE items SET class_id = 1 + id % 2")
     snapshot, alphas = project.snapshot(), list(range(1, 12))

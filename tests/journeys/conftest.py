@@ -77,7 +77,7 @@ class User:
 
     def answer_file_dialogs_with(self, path):
         for name in ("ask_folder", "ask_existing", "ask_target"):
-            self._monkeypatch.setattr(files, name, lambda *_: path)
+            self._monkeypatch.setattr(files, name, lambda *_, **__: path)
 
     def drop(self, content, target=None, point=None):
         target = target or self.window

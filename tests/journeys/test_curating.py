@@ -56,7 +56,7 @@ def test_a_curator_takes_in_checks_splits_and_hands_on(
     assert set(user.board.snapshot.class_ids[own]) == {source.id}
 
     user.drop([table])
-    user.click(user.banner("import").buttons["Decide"])
+    user.click(user.banner("conflicts").buttons["Decide"])
     checks = page.checks
     user.wait(lambda: checks.list.current and page.checking.findings.evidence.version)
     user.press("X")

@@ -39,8 +39,9 @@ def test_train_an_ensemble_read_its_charts_and_use_it(user, labelled):
         assert shown == row._replace(confidence=pytest.approx(row.confidence, abs=1e-4))
     user.command("5")
     scores = user.window.workspace.evaluate_page.scores
-    user.wait(lambda: scores.results)
+    user.wait(lambda: scores.confusion)
     assert len(scores.results.confusion.ids) == 12
+    scores.results.tabs.buttons[2].click()
     assert len(scores.results.rocs.lines.curves) == 1 + 4
 
 

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 from PIL import Image
 from PySide6.QtCore import QPointF
 
-from gridlens.core.project import edits
+from gridlens.core.project import class_edits
 from support import read_csv
 
 
@@ -37,7 +37,7 @@ def test_a_wrong_label_shows_in_the_matrix_and_its_cell_opens_the_photo(user, la
 
 
 def test_charts_save_and_a_point_on_the_map_opens_its_photo(user, labelled, tmp_path):
-    user.edit(lambda: user.window.workspace.session.edit(edits.rename_class, 2, "<b>R&D"))
+    user.edit(lambda: user.window.workspace.session.edit(class_edits.rename_class, 2, "<b>R&D"))
     results = evaluated(user)
     for tab, name in enumerate(("matrix", "map")):
         user.click(results.tabs.buttons[tab])

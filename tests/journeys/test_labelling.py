@@ -6,7 +6,7 @@ from PySide6.QtCore import QMimeData, QPoint, Qt
 from PySide6.QtWidgets import QLabel
 
 from gridlens.core.predictions import Status
-from gridlens.core.project import edits
+from gridlens.core.project import class_edits, edits
 from gridlens.core.session.dropping import FolderUse
 from gridlens.gui.widgets.grid import SELECTION_MIME
 from support import KINDS, read_csv
@@ -39,7 +39,7 @@ def test_from_a_dropped_folder_to_a_csv_and_back_again(user, real_model, photos,
 
     user.command("5")
     evaluate = user.window.workspace.evaluate_page.scores
-    user.wait(lambda: evaluate.results)
+    user.wait(lambda: evaluate.confusion)
     assert evaluate.results.confusion.matrix.diagonal().tolist() == [7, 5, 5, 5]
     assert evaluate.results.accuracy.basis.text() == "22 examples; likely 85% to 100%"
 
@@ -108,7 +108,7 @@ def test_one_key_corrects_clears_and_removes(user, labelled, photos):
 
 def test_type_ahead_among_a_hundred_classes_and_odd_names_stay_text(user, labelled):
     for number in range(96):
-        user.window.workspace.session.edit(edits.create_class, f"Bushing type {number}")
+        user.window.workspace.session.edit(class_edits.create_class, f"Bushing type {number}")
     user.wait(lambda: len(user.board.snapshot.classes) == 100)
     user.select(5)
     user.press("l")
@@ -148,7 +148,7 @@ def test_rename_merge_recolour_and_delete_a_class(user, labelled):
     panel, before = user.page.classes, user.board.snapshot
 
     def choose(number, title):
-        menu = panel.menu_for(user.board.snapshot.classes[number])
+        menu = panel.editing.menu_for(user.board.snapshot.classes[number])
         next(each for each in menu.actions() if each.text().startswith(title)).trigger()
 
     choose(1, "Rename")

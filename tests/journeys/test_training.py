@@ -58,7 +58,7 @@ def test_train_while_labelling_stop_use_score_and_export(user, labelled, tmp_pat
     user.edit(lambda: user.press("1"))
     stale = user.banner("stale")
     user.command("5")
-    user.wait(lambda: workspace.evaluate_page.scores.results)
+    user.wait(lambda: workspace.evaluate_page.scores.confusion)
     assert len(workspace.evaluate_page.scores.results.confusion.ids) == 2
 
     user.command("7")

@@ -6,7 +6,7 @@ from ...chosen import Chosen
 from ...engines.instant import InstantEngine
 from ...errors import GridlensError
 from ...jobs.progress import Progress
-from ...project.edits import MAX_PHOTOS
+from ...project.photo_edits import MAX_PHOTOS
 from ...project.runs import Kind, Run
 from ...project.snapshot import Snapshot
 from ..contract import Action, Contender, Outcome, Plan, Settings, Task

@@ -8,7 +8,7 @@ from ...arrays import Bools, Ints, first_alike, in_turns, places
 from ...errors import GridlensError, counted
 from ...evaluation.confusion import AS_ONE, group_counts
 from ...predictions import Examples
-from ...project.edits import class_named
+from ...project.names import class_named
 from ...project.snapshot import UNLABELLED, Snapshot, Split
 from ..contract import Settings
 from .recipe import BASE

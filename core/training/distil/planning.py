@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import GridlensError, counted
 from ...features.backbones import MOBILENET
-from ...project.edits import MAX_PHOTOS
+from ...project.photo_edits import MAX_PHOTOS
 from ...project.runs import Kind, Run
 from ...project.snapshot import Snapshot
 from ..contract import Plan, Settings

@@ -15,7 +15,7 @@ from gridlens.core.imaging.item import Box
 from gridlens.core.inspection import current_fit
 from gridlens.core.jobs.progress import SILENT
 from gridlens.core.predictions import Status, Verdicts
-from gridlens.core.project import edits, regions
+from gridlens.core.project import class_edits, edits, regions
 from gridlens.core.project.store import Project
 from gridlens.resources import sample
 from support import KINDS, add_fake_photos
@@ -86,7 +86,7 @@ def test_the_queue_has_defects_then_unknown_then_unsure_and_bulk_takes_only_the_
     verdicts.status[2:] = [confident, unsure, Status.UNKNOWN, unsure, unsure, confident, confident]
     unmarked = Review(Judged(project.snapshot(), verdicts))
     assert not len(unmarked.healthy_among(unmarked.queue))
-    edits.set_defects(project, {2: 3})
+    class_edits.set_defects(project, {2: 3})
     review = Review(Judged(project.snapshot(), verdicts))
     assert review.queue.tolist() == [7, 6, 5, 4, 3, 2, 8]
     assert review.healthy_among(review.queue).tolist() == [2]

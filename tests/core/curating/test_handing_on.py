@@ -16,7 +16,7 @@ from gridlens.core.errors import GridlensError
 from gridlens.core.imaging.cleaning import clean_files
 from gridlens.core.imaging.decode import FULL_SIZE, decode
 from gridlens.core.imaging.item import Box
-from gridlens.core.project import curation, edits, regions, runs
+from gridlens.core.project import class_edits, curation, edits, regions, runs
 from gridlens.core.project.store import Project
 from gridlens.resources import sample
 from support import QUICK, encoded, geotagged, noise, read_csv, share_right
@@ -140,7 +140,7 @@ def test_a_pack_classifies_without_the_originals_and_a_damaged_one_changes_nothi
     assert not [each for each in (SECRET, str(tmp_path)) if each.encode() in inside]
     assert [(row.label, row.status) for row in api.predict(pack, new_photos)] == expected
     with Project(field := tmp_path / "field.gridlens", create=True) as project:
-        edits.create_class(project, "transformer")
+        class_edits.create_class(project, "transformer")
     cli("merge", field, pack)
     assert [row.label.capitalize() for row in api.predict(field, new_photos)] == [
         e[0] for e in expected
@@ -182,7 +182,7 @@ def test_a_pack_carries_a_student_also_without_one_of_its_classes(flight, new_ph
 
     api.train(flight, engine="distil", **QUICK)
     with Project(flight) as project:
-        edits.delete_class(project, 2)
+        class_edits.delete_class(project, 2)
     api.export_pack(flight, pack := tmp_path / "line.gridpack")
     api.merge(field := tmp_path / "field.gridlens", pack)
     assert verdicts(flight) == verdicts(pack) == verdicts(field)

@@ -10,7 +10,7 @@ from gridlens.core.imaging.item import Box
 from gridlens.core.imaging.photo import Photo
 from gridlens.core.jobs.progress import SILENT
 from gridlens.core.likeness.groups import find_groups
-from gridlens.core.project import edits, regions
+from gridlens.core.project import edits, photo_edits, regions
 from gridlens.core.project.history import Step
 from gridlens.core.project.snapshot import SplitRule
 
@@ -61,7 +61,7 @@ def test_shots_regions_twins_folders_and_assets_form_groups(project):
         Photo(f"/{n}", f"{h:032x}", 1, 40, 30)
         for n, h in zip(names, [1, 2, 3, 4, 5, 5, 6], strict=True)
     ]
-    edits.add_photos(project, Step(""), [(each, "one") for each in photos], {}, {})
+    photo_edits.add_photos(project, Step(""), [(each, "one") for each in photos], {}, {})
     regions.add_regions(project, [regions.NewRegion(4, Box(0, 0, 9, 9), "two")])
     edits.remark(project, [3], asset="T-7")
     edits.remark(project, [7], asset="t-7")

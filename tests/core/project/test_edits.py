@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from gridlens.core.errors import GridlensError
-from gridlens.core.project import edits
+from gridlens.core.project import class_edits, edits
+from gridlens.core.project.names import class_named
 from gridlens.core.project.store import Project
 from support import add_fake_photos
 
@@ -34,7 +35,7 @@ class EditsAgainstPlainDictionaries(RuleBasedStateMachine):
             self.state, self.future = after, []
 
     def class_id(self, name):
-        return edits.class_named(self.project.classes(), name).id
+        return class_named(self.project.classes(), name).id
 
     def some_items(self, data):
         paths = data.draw(st.sets(st.sampled_from(sorted(self.state["labels"])), min_size=1))
@@ -74,16 +75,16 @@ class EditsAgainstPlainDictionaries(RuleBasedStateMachine):
     def delete_rename_or_merge(self, data, new):
         old = data.draw(st.sampled_from(sorted(self.state["classes"])))
         if new is None:
-            edits.delete_class(self.project, self.class_id(old))
+            class_edits.delete_class(self.project, self.class_id(old))
         elif new in self.state["classes"] - {old}:
-            edits.merge_classes(self.project, self.class_id(old), self.class_id(new))
+            class_edits.merge_classes(self.project, self.class_id(old), self.class_id(new))
         else:
-            edits.rename_class(self.project, self.class_id(old), new)
+            class_edits.rename_class(self.project, self.class_id(old), new)
         self.replace_class(old, new)
 
     @rule(goal=st.integers(1, 9))
     def set_goal(self, goal):
-        edits.set_goal(self.project, goal)
+        class_edits.set_goal(self.project, goal)
         self.become(goal=goal)
 
     @rule(times=st.integers(1, 3))
@@ -127,7 +128,7 @@ def test_names_that_look_alike_are_one_class(project):
     edits.label(project, {1: "Brûlé", 2: " BRÛLÉ\t", 3: "Bru\u0302le\u0301"})
     assert project.snapshot().class_names == ["Brûlé"]
     with pytest.raises(GridlensError, match="already a class"):
-        edits.create_class(project, "brûlé")
+        class_edits.create_class(project, "brûlé")
 
 
 @pytest.mark.parametrize(("name", "cause"), [(" \n", "needs a name"), ("x" * 200, "too long")])
@@ -141,18 +142,18 @@ def test_a_refused_name_changes_nothing(project, name, cause):
 
 def test_a_hundred_classes_get_their_own_colours_and_ten_get_keys(project):
     for number in range(100):
-        edits.create_class(project, f"class {number}")
+        class_edits.create_class(project, f"class {number}")
     classes = project.classes()
     assert len({each.colour for each in classes}) == 100
     assert "".join(each.hotkey for each in classes) == "1234567890"
 
 
 def test_keys_swap_and_colours_change_and_both_undo(project):
-    edits.create_class(project, "a")
-    edits.create_class(project, "b")
+    class_edits.create_class(project, "a")
+    class_edits.create_class(project, "b")
     before = project.classes()
-    edits.set_hotkey(project, before[1].id, "1")
-    edits.recolour_class(project, before[0].id, "#ABCDEF")
+    class_edits.set_hotkey(project, before[1].id, "1")
+    class_edits.recolour_class(project, before[0].id, "#ABCDEF")
     assert [each.hotkey for each in project.classes()] == ["2", "1"]
     assert project.classes()[0].colour == "#abcdef"
     project.undo()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gridlens.core.errors import GridlensError
 from gridlens.core.imaging.item import Box
-from gridlens.core.project import edits, regions
+from gridlens.core.project import class_edits, edits, regions
 from gridlens.core.project.regions import NewRegion
 from gridlens.core.project.snapshot import State
 from gridlens.core.project.store import Project
@@ -85,7 +85,7 @@ def test_a_new_search_replaces_open_proposals_and_nothing_that_a_person_decided(
     proposed(project, 2, LEFT, RIGHT)
     edits.remove_items(project, [3])
     edits.label(project, {5: "part"})
-    edits.delete_class(project, 1)
+    class_edits.delete_class(project, 1)
     for frame in (1, 2):
         proposed(project, frame, LEFT, Box(1, 1, 3, 3))
     stored = project.snapshot().regions

@@ -9,7 +9,7 @@ from pypdf import PdfReader
 from gridlens.core import api
 from gridlens.core.imaging.item import Box
 from gridlens.core.importing import make_example_copies
-from gridlens.core.project import edits, regions
+from gridlens.core.project import class_edits, edits, regions
 from gridlens.core.project.store import Project
 from support import geotagged, noise, read_csv
 
@@ -25,7 +25,7 @@ def inspected(flight, photos):
     api.add(flight, photos)
     with Project(flight) as project:
         for each in project.classes():
-            edits.rename_class(project, each.id, NAMES[each.name])
+            class_edits.rename_class(project, each.id, NAMES[each.name])
         regions.add_regions(project, [regions.NewRegion(41, Box(20, 10, 460, 350), "<b>R&D")])
         edits.remark(project, [43], severity=4, note=NOTE, asset="007")
         make_example_copies(project)

@@ -3,7 +3,7 @@ import pytest
 
 from gridlens.core.fitting import Fit
 from gridlens.core.predictions import Status, Verdicts
-from gridlens.core.project import edits
+from gridlens.core.project import class_edits, edits
 from gridlens.core.project.snapshot import Class
 from gridlens.core.session.board import Board, Order, View, matching_classes
 from support import add_fake_photos
@@ -46,7 +46,7 @@ def test_accepting_everything_leaves_labels_and_unknowns_alone(board):
 
 def test_predictions_an_edit_behind_never_point_at_the_wrong_item_or_class(board, project):
     edits.remove_items(project, [1])
-    edits.delete_class(project, 1)
+    class_edits.delete_class(project, 1)
     later = Board(project.snapshot(), board.fit)
     assert later.accepted(np.arange(5)) == {3: "b"}
 

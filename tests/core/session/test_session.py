@@ -8,7 +8,7 @@ from gridlens.core import api
 from gridlens.core.imaging.photo import Photo
 from gridlens.core.importing import Importer, ImportPlan
 from gridlens.core.predictions import Status
-from gridlens.core.project import edits
+from gridlens.core.project import class_edits, edits
 from gridlens.core.project.store import Project
 from gridlens.core.session.dropping import Drop, FolderUse
 from gridlens.core.session.session import Session
@@ -89,7 +89,7 @@ def test_photos_copied_off_a_card_outlive_it(session, ears, photos, tmp_path):
 def test_closing_commits_every_edit_asked_for(real_model, tmp_path, ears):
     session = Session(Project(tmp_path / "p.gridlens", create=True), ears)
     for number in range(30):
-        session.edit(edits.create_class, str(number))
+        session.edit(class_edits.create_class, str(number))
     session.close()
     assert len(api.status(session.path)["classes"]) == 30
 
@@ -116,7 +116,7 @@ def test_undo_during_an_import_takes_back_the_label_first_and_then_the_whole_imp
 def test_deleting_a_class_during_a_labelled_import_can_be_undone(project):
     importer = Importer(project, ImportPlan({}))
     importer.commit(batch(1, name="a"))
-    edits.delete_class(project, 1)
+    class_edits.delete_class(project, 1)
     importer.commit(batch(2, name="a"))
     project.undo()
     project.undo()

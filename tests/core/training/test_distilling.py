@@ -13,7 +13,7 @@ from PIL import ImageOps
 from gridlens.core import api
 from gridlens.core.errors import GridlensError, WeightsError
 from gridlens.core.features.cpu import CpuRuntime
-from gridlens.core.project import edits
+from gridlens.core.project import class_edits
 from gridlens.core.project.store import Project
 from gridlens.core.training import loop
 from gridlens.core.training.distil import planning, pupil, recipe
@@ -69,11 +69,11 @@ def test_a_student_follows_renamed_merged_and_deleted_classes(flight, new_photos
     api.train(flight, engine="distil", **QUICK)
     before = api.predict(flight, new_photos).predictions
     with Project(flight) as project:
-        edits.rename_class(project, 1, "=Isolateur")
+        class_edits.rename_class(project, 1, "=Isolateur")
     assert not api.status(flight)["stale"]
     with Project(flight) as project:
-        edits.merge_classes(project, 2, 1)
-        edits.delete_class(project, 3)
+        class_edits.merge_classes(project, 2, 1)
+        class_edits.delete_class(project, 3)
     api.export(flight, tmp_path / "m.onnx")
     for source in (flight, tmp_path / "m.onnx"):
         for old, new in zip(before, api.predict(source, new_photos), strict=True):

@@ -15,7 +15,7 @@ from gridlens.core.errors import GridlensError
 from gridlens.core.features.composite import CompositeRuntime
 from gridlens.core.imaging.item import Box
 from gridlens.core.jobs.progress import Progress
-from gridlens.core.project import edits
+from gridlens.core.project import class_edits
 from gridlens.core.project.regions import NewRegion, add_regions
 from gridlens.core.project.store import Project
 from gridlens.core.training import TRAINERS, running
@@ -66,8 +66,8 @@ def test_it_trains_predicts_new_photos_and_exports(engine, cli, flight, new_phot
 def test_retraining_needs_no_network_and_a_model_follows_merges(engine, flight, no_network_runs):
     api.train(flight, engine=engine, **SETTINGS[engine])
     with Project(flight) as project:
-        edits.merge_classes(project, 2, 1)
-        edits.rename_class(project, 1, "Tall")
+        class_edits.merge_classes(project, 2, 1)
+        class_edits.rename_class(project, 1, "Tall")
     assert api.status(flight)["stale"]
     assert {row.label for row in api.predict(flight) if "Pylon" in row.path} == {"Tall"}
 
