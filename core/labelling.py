@@ -59,11 +59,7 @@ class Tables:
     def check(self, paths: Sequence[str]) -> None:
         """Refuses a table that is about other photos, before any is added."""
         for table in self.labels:
-            skipped: list[Skipped] = []
-            if next(_matched(table, paths, self.roots, skipped), None) is None:
-                raise GridlensError(
-                    f"No row of {table.path} is about these photos ({skipped[0].reason})."
-                )
+            next(_matched(table, paths, self.roots, [], must_match=True))
 
 
 def _unlisted_classes(found: Scan, manifest: LabelTable) -> dict[Path, str | None]:
@@ -112,13 +108,11 @@ def take_tables(
     pairs = zip(snapshot.frames.photos, snapshot.frames.ids.tolist(), strict=True)
     ids = {photo.path: i for photo, i in pairs if among is None or photo.path in among}
     paths, said = list(ids), list[edits.NewClaim]()
-    if among is None:
-        tables.check(paths)
     splits, groups = dict[int, int](), dict[int, str]()
     for table in tables.labels:
         report.skipped += table.skipped
         report.guessed = table.guessed or report.guessed
-        for number, row in _matched(table, paths, tables.roots, report.skipped):
+        for number, row in _matched(table, paths, tables.roots, report.skipped, among is None):
             item_id = ids[paths[number]]
             if row.name:
                 said.append(edits.NewClaim(item_id, row.name, table.path.name))
@@ -143,14 +137,23 @@ def take_tables(
 
 
 def _matched(
-    table: LabelTable, paths: Sequence[str], roots: list[str], skipped: list[Skipped]
+    table: LabelTable,
+    paths: Sequence[str],
+    roots: list[str],
+    skipped: list[Skipped],
+    must_match: bool,
 ) -> Iterator[tuple[int, LabelRow]]:
     matcher = Matcher(paths, roots, ((table.path, row.photo) for row in table.rows), tables=True)
+    before = len(skipped)
     for row in table.rows:
         try:
             yield matcher.row(table.path, row.photo), row
         except Unplaced as error:
             skipped.append(Skipped(table.path, f"{row.where}: {error}"))
+    if must_match and len(skipped) - before == len(table.rows):
+        raise GridlensError(
+            f"No row of {table.path} is about these photos ({skipped[before].reason})."
+        )
 
 
 def put_labels(

@@ -1,6 +1,6 @@
-"""Nearest neighbours among unit vectors, without a matrix of all pairs."""
+"""Nearest neighbours, without a matrix of all pairs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,6 +9,12 @@ from .arrays import Floats, Ints, unit_length
 _VALUES_AT_ONCE = 2**22
 _EXACT_UP_TO = 2**26  # comparisons
 _CELL_SIZE, _PROBED_CELLS = 400, 6
+
+
+def point_near(points: Floats, place: Sequence[float], reach: Sequence[float]) -> int | None:
+    """The row of the nearest, if that is within `reach` along each axis."""
+    distances = np.square((points - place) / reach).sum(axis=1)
+    return int(distances.argmin()) if distances.min(initial=2) <= 1 else None
 
 
 def nearest(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..curating import checking, dataset, merging, packs, splitting
+from ..curating import checking, dataset, merging, packing, packs, splitting, unpacking
 from ..curating.findings import Finding, Findings, Kind
 from ..errors import GridlensError
 from ..folders import absolute
@@ -52,7 +52,7 @@ def merge(project: Place, other: Place, *, progress: Progress = SILENT) -> str:
     try:
         with Project(path, create=True) as opened:
             if pack:
-                return packs.install_pack(opened, pack)
+                return unpacking.install_pack(opened, pack)
             merged = merging.merge_project(opened, source)
     except GridlensError:
         if is_new:
@@ -107,4 +107,4 @@ def export_pack(
     project: Place, out: Place, *, run: int | None = None, progress: Progress = SILENT
 ) -> str:
     """Write the classes, a few examples of each and the active model as one file."""
-    return packs.export_pack(Path(project), Path(out), progress, run)
+    return packing.export_pack(Path(project), Path(out), progress, run)

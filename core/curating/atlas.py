@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints, rows_by
 from ..evaluation.similarity_map import Group, choose_points, lay_out
 from ..jobs.progress import Progress
-from ..neighbours import nearest
+from ..neighbours import nearest, point_near
 from ..project.snapshot import Snapshot
 from ..project.store import Project
 from .looks import looks_of
@@ -53,8 +53,8 @@ class Atlas:
         return self.ids[np.sort(rows[inside])]
 
     def id_near(self, place: tuple[float, float], reach: tuple[float, float]) -> int | None:
-        distances = np.square((self.positions - place) / reach).sum(axis=1)
-        return int(self.ids[distances.argmin()]) if distances.min(initial=2) <= 1 else None
+        near = point_near(self.positions, place, reach)
+        return None if near is None else int(self.ids[near])
 
     def one_a_cell(
         self, corner: tuple[float, float], cell: tuple[float, float], cells: tuple[int, int]

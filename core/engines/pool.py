@@ -7,9 +7,10 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..features.pipeline import FeatureStore
+from ..jobs.progress import map_ahead
 from .contract import Engine, Space
 
-_VALUES_AT_ONCE = 2**23
+_VALUES_AT_ONCE, _CHUNK = 2**23, 512
 _RESTUDY_GROWTH = 1.6
 
 
@@ -61,10 +62,15 @@ def encode_cached(
     space: Space, store: FeatureStore, hashes: Sequence[str]
 ) -> Iterator[tuple[list[str], Floats]]:
     """A chunk at a time: features are an order of magnitude larger than codes."""
-    size = min(_VALUES_AT_ONCE // store.backbone.feature_count + 1, 4096)
-    for start in range(0, len(hashes), size):
+    size = min(_VALUES_AT_ONCE // store.backbone.feature_count + 1, _CHUNK)
+
+    def encode(start: int) -> tuple[list[str], Floats]:
         found, features = store.load(hashes[start : start + size])
-        yield found, space.encode(features)
+        return found, space.encode(features)
+
+    starts = range(0, len(hashes), size)
+    is_narrow = size == _CHUNK  # else a chunk for each core would take too much memory
+    return map_ahead(encode, starts) if is_narrow and len(starts) > 2 else map(encode, starts)
 
 
 def _extended(pool: Pool, store: FeatureStore, hashes: Sequence[str]) -> Pool:

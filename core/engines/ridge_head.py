@@ -101,7 +101,9 @@ def _ridge(
     rarity, damping = 1 / members.sum(axis=0), np.sqrt(metric)
     # Weighted so that a class with many examples cannot outvote one with few.
     emphasis = np.sqrt(members @ rarity / rarity.mean())[:, None]
-    rows = (points.inside - centre) * damping * (emphasis / points.lengths(centre, metric))
+    rows = points.inside - centre
+    rows *= damping
+    rows *= emphasis / points.lengths(centre, metric)
     few = len(rows) < rows.shape[1]  # invert whichever side is smaller
     square = rows @ rows.T if few else rows.T @ rows
     inverse = np.linalg.inv(square + PENALTY * np.eye(len(square), dtype=np.float32))

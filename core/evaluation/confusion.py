@@ -112,12 +112,10 @@ class Confusion:
 
     def mixups(self, most: int = 20) -> list[Mixup]:
         """The commonest mistakes first."""
-        found = [
-            Mixup(row, column, int(self.matrix[row, column]), self.class_scores[row].items)
-            for row, column in np.argwhere(self.matrix).tolist()
-            if row != column
-        ]
-        return sorted(found, key=lambda each: (-each.mistakes, each.items))[:most]
+        rows, columns = np.nonzero(self.matrix - np.diag(self.matrix.diagonal()))
+        mistakes, items = self.matrix[rows, columns], self.matrix.sum(axis=1)[rows]
+        found = np.column_stack([rows, columns, mistakes, items])[np.lexsort((items, -mistakes))]
+        return [Mixup(*each) for each in found[:most].tolist()]
 
     def most_confused(self, most: int) -> list[int]:
         """Up to `most` classes, taken pair by pair from the commonest mistakes."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, in_turns
 from ..jobs.progress import usable_cores
+from ..neighbours import point_near
 from ..project.snapshot import UNLABELLED, Snapshot
 
 MAX_POINTS = 1500
@@ -53,8 +54,8 @@ class SimilarityMap:
                 )
 
     def row_near(self, place: tuple[float, float], reach: tuple[float, float]) -> int | None:
-        distances = np.square((self.positions - place) / reach).sum(axis=1)
-        return int(self.rows[distances.argmin()]) if distances.min() <= 1 else None
+        near = point_near(self.positions, place, reach)
+        return None if near is None else int(self.rows[near])
 
     def table(self, snapshot: Snapshot) -> Iterator[tuple[object, ...]]:
         yield "path", "label", "x", "y", "box"

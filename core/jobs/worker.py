@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 import os
+import pickle
 import queue
 import signal
 import threading
@@ -16,6 +17,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from ..errors import Cancelled, GridlensError, WorkerEnded
+from .memory import release_memory
 from .progress import Progress
 
 _CANCEL_GRACE_SECONDS = 2.0
@@ -162,7 +164,7 @@ class Worker:
             raise Cancelled("Cancelled.")
         try:
             pipe = self._living_pipe()
-            pipe.send(job.task)
+            _send_task(pipe, job.task)
             told = ""
             while True:
                 overdue = time.monotonic() - _CANCEL_GRACE_SECONDS
@@ -217,6 +219,18 @@ class Worker:
             pipe.close()
 
 
+def _send_task(pipe: Connection, task: object) -> None:
+    """Arrays go beside the pickle. Copying them into it would hold up every other thread."""
+    arrays: list[pickle.PickleBuffer] = []
+    pipe.send((pickle.dumps(task, 5, buffer_callback=arrays.append), len(arrays)))
+    for each in arrays:
+        pipe.send_bytes(each.raw())
+
+
+def _receive_task(pipe: Connection, pickled: bytes, array_count: int) -> Any:
+    return pickle.loads(pickled, buffers=[bytearray(pipe.recv_bytes()) for _ in range(array_count)])
+
+
 def _serve(pipe: Connection, politeness: int) -> None:
     from tqdm import tqdm
 
@@ -231,11 +245,11 @@ def _serve(pipe: Connection, politeness: int) -> None:
         progress = JobProgress(pipe)
         try:
             while True:
-                if isinstance(task := pipe.recv(), str):
-                    setattr(progress, task, True)
+                if isinstance(message := pipe.recv(), str):
+                    setattr(progress, message, True)
                 else:
                     progress = JobProgress(pipe)
-                    tasks.put((task, progress))
+                    tasks.put((_receive_task(pipe, *message), progress))
         finally:
             os._exit(0)  # the window is gone, and nothing may outlive it
 
@@ -248,3 +262,5 @@ def _serve(pipe: Connection, politeness: int) -> None:
             progress.send("failed", error)
         except Exception:
             progress.send("crashed", traceback.format_exc())
+        del task  # it may hold a project's worth of arrays
+        release_memory()

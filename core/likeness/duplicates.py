@@ -3,8 +3,10 @@
 from functools import partial
 
 import numpy as np
+from blake3 import blake3
 
 from ..arrays import Ints, connected, first_alike
+from ..features import cache
 from ..imaging.prints import Prints
 from ..jobs.progress import Progress, map_ahead
 from ..project.items import Items
@@ -13,6 +15,7 @@ from .aligning import differences
 from .candidates import Pairs, candidates
 from .reading import read_prints
 
+SAME_PICTURES = "same-pictures-1"  # raise the number when the comparison changes
 _PAIRS_AT_ONCE = 128
 _STEP = "Looking for duplicates"
 
@@ -34,8 +37,18 @@ def duplicates_among(frames: Items, prints: Prints, rows: Ints, progress: Progre
 
 
 def same_pictures(prints: Prints, progress: Progress) -> Ints:
+    """Cached, since every score, split and export of the same photos asks again."""
     if len(prints) < 2:
         return np.arange(len(prints))
+    digest = blake3(prints.view(np.uint8).data).hexdigest(16)
+    if known := cache.fetch(SAME_PICTURES, [digest]):
+        return np.frombuffer(known[digest], np.int64)
+    found = _compare(prints, progress).astype(np.int64)
+    cache.store([(SAME_PICTURES, digest, found.tobytes())])
+    return found
+
+
+def _compare(prints: Prints, progress: Progress) -> Ints:
     pairs = candidates(prints["grey"], partial(progress.update, _STEP))
     starts, same = range(0, len(pairs.copies), _PAIRS_AT_ONCE), np.zeros(len(pairs.copies), bool)
     parts = (Pairs(*(each[start : start + _PAIRS_AT_ONCE] for each in pairs)) for start in starts)

@@ -91,7 +91,8 @@ class _Unseen:
             raise _all_seen(self.run_id)
         known = self.judge[1] if isinstance(self.judge, tuple) else self.classes[kept]
         classes = np.union1d(self.classes[kept], known)
-        labels, codes = np.searchsorted(classes, self.classes[kept]), self.codes[kept]
+        labels = np.searchsorted(classes, self.classes[kept])
+        codes = self.codes if kept.all() else self.codes[kept]
         named = tuple(self.names[each] for each in classes), self.ids[kept]
         if isinstance(self.judge, tuple):
             return _fixed(self.judge[0], np.searchsorted(classes, known), codes, labels, *named)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..curating import atlas, checking, merging, packs, splitting
+from ..curating import atlas, checking, merging, packs, splitting, unpacking
 from ..curating.findings import Evidence, Findings
 from ..errors import GridlensError
 from ..importing import ImportReport
@@ -41,7 +41,7 @@ class Curating:
             self._take(lambda project: ImportReport(tables=merging.merge_project(project, path)))
 
     def take_pack(self, pack: packs.Pack) -> None:
-        self._session.edit(lambda p: self._listener.on_notice(packs.install_pack(p, pack)))
+        self._session.edit(lambda p: self._listener.on_notice(unpacking.install_pack(p, pack)))
 
     def read_findings(self, evidence: Evidence, then: Callable[[Findings], None]) -> None:
         def read() -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import boxing, inspection
 from ..curating.dataset import DataSet, Terms, export_dataset
-from ..curating.packs import export_pack
+from ..curating.packing import export_pack
 from ..errors import GridlensError, counted
 from ..exchange.annotations import Annotations, read_annotations
 from ..exporting import Export, export_model
@@ -40,7 +40,8 @@ class Exports:
 
     def report(self, out: Path, scope: str, on_done: Callable[[str], None]) -> None:
         if self.is_complete():
-            self._submit(partial(inspection.export_report, self._session.path, out, scope), on_done)
+            task = partial(inspection.export_report, self._session.path, out, scope)
+            self._submit(task, on_done, heavy=True)  # Typst keeps what it has laid out
 
     def copies(self, out: Path, confirmed_only: bool) -> None:
         if self.is_complete():

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import Cancelled, GridlensError, WeightsError, counted
 from ..features.runtime import Device
 from ..importing import Batch, Importer, ImportPlan
+from ..jobs.memory import release_memory
 from ..jobs.worker import Job, Worker
 from ..project import captures, photo_edits
 from ..project.relink import find_moved
@@ -168,6 +169,7 @@ class Intake:
             self._session.refresh_later()
             self._session.after_refresh(self._listener.on_jobs)
             self._session.after_refresh(self._session.board.snapshot.items.prepare_for_search)
+            self._session.after_refresh(release_memory)
 
     def _features_arrived(self, arrival: tasks.Arrival) -> None:
         self.device, self.precisions[arrival.key] = arrival.device, arrival.device.precision

@@ -17,6 +17,7 @@ from ..errors import GridlensError, counted
 from ..exchange.tables import predictions_table, save_table
 from ..features.pipeline import FeatureStore
 from ..importing import keep_example_copies
+from ..jobs.memory import release_memory
 from ..jobs.worker import Job, Worker
 from ..logs import log_unexpected
 from ..predictions import Status
@@ -34,6 +35,8 @@ from .studying import Studying
 from .training import Training
 
 Arguments = ParamSpec("Arguments")
+
+_MANY_EXAMPLES = 10_000  # with fewer, the next refit is quicker for reusing the memory
 
 
 class Session:
@@ -56,9 +59,7 @@ class Session:
         self.intake = Intake(self, project, listener)
         self.slow_worker = Worker(listener.on_jobs, idle_seconds=20)
         self.training = Training(project, listener, self.after_edits, self._runs_changed)
-        self.studying = Studying(
-            self.path, self.slow_worker, self.training.worker, listener.on_notice
-        )
+        self.studying = Studying(self, listener)
         self.finding, self.exports = Finding(self, listener), Exports(self, listener)
         self.curating = Curating(self, project, listener)
         self._workers = (
@@ -185,9 +186,12 @@ class Session:
                 self.board.snapshot, store, self.intake.arrivals, not self.intake.is_reading
             )
             if fit is not self.board.fit and live is self._live:
+                _ = fit and fit.example_directions  # here, and not on the window's thread
                 self.publish(fit=fit)
                 if fit and (alike := too_alike(fit)) != self.board.too_alike:
                     self.publish(too_alike=alike)
+                if fit and len(fit.examples.rows) > _MANY_EXAMPLES:
+                    release_memory()
 
     def _later(self, thread: ThreadPoolExecutor, work: Callable[[], object]) -> None:
         with self._publishing:

@@ -3,23 +3,28 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..assist.why import Heat, heat_map
 from ..classifying import picture_or_copy
+from ..errors import GridlensError
 from ..features.backbones import Network
 from ..features.device import with_runtime
 from ..fitting import Fit
 from ..imaging.item import Item
 from ..jobs.progress import Progress
-from ..jobs.worker import Job, Worker
+from ..jobs.worker import Job
 from ..project.store import Project
 from ..training import contest
 from ..training.entropy import looking
 from ..training.examples import Material
 from .assessment import Assessment
 from .board import Board
-from .tasks import is_prepared
+from .listener import Listener
+from .tasks import is_prepared, nothing
+
+if TYPE_CHECKING:
+    from .session import Session
 
 Answer = Callable[[Any], None]
 _WINDOW_EPISODES = 100
@@ -28,9 +33,10 @@ _WINDOW_EPISODES = 100
 class Studying:
     """Each `answer` gets the result or the error, on a background thread."""
 
-    def __init__(self, project: Path, quick: Worker, patient: Worker, on_notice: Answer) -> None:
-        self._project, self._quick, self._patient = project, quick, patient
-        self._on_notice = on_notice
+    def __init__(self, session: "Session", listener: Listener) -> None:
+        self._project, self._on_notice = session.path, listener.on_notice
+        self._quick, self._patient = session.slow_worker, session.training.worker
+        self._later = session.after_refresh
 
     def is_ready(self, network: Network) -> bool:
         """Whether its maps can be shown without a download."""
@@ -55,11 +61,22 @@ class Studying:
         job = Job("Compare engines", task, end, end, each, self._on_notice, heavy=True)
         return self._patient.submit(job)
 
-    def evaluate(self, board: Board, on_confusion: Answer, on_map: Answer, on_error: Answer) -> Job:
-        """Score a current board. Raises at once if it has too few labels."""
-        task = Assessment.of(board, self._project)
-        job = Job("Evaluate", task, on_map, on_error, on_confusion, self._on_notice)
-        return self._quick.submit(job)
+    def evaluate(
+        self, board: Board, on_confusion: Answer, on_map: Answer, on_error: Answer, refused: Answer
+    ) -> Job:
+        """Score a current board. `refused` gets the error if it has too few labels."""
+
+        def submit() -> None:
+            try:
+                job.task = Assessment.of(board, self._project)
+            except GridlensError as error:
+                refused(error)
+            else:
+                self._quick.submit(job)
+
+        job = Job("Evaluate", nothing, on_map, on_error, on_confusion, self._on_notice)
+        self._later(submit)
+        return job
 
     def _newest(self, job: Job) -> None:
         for waiting in self._quick.jobs[1:]:

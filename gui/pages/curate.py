@@ -70,7 +70,9 @@ class CuratePage(QWidget):
 
     @property
     def keys(self) -> list[Key]:
-        own = (self.overview.keys, self.checks.keys, [])[self.tabs.current]
+        own = (
+            [] if (tab := self.tabs.current) == 2 else (self.checks if tab else self.overview).keys
+        )
         return [*own, Key("Ctrl+Tab", self._next_tab, "The next tab")]
 
     def take_keyboard(self) -> None:

@@ -56,9 +56,9 @@ class ScoresView(QStackedWidget):
 
     def _update(self) -> None:
         board, session = self._document.board, self._document.session
-        if not self.isVisible() or (
-            self._scored and self._scored.fit is board.fit and board.is_current
-        ):
+        scored = self._scored
+        is_same = scored is board or (scored and scored.fit is board.fit and board.is_current)
+        if is_same or not self.isVisible():
             return
         self._scored = None
         if self._job:
@@ -72,16 +72,13 @@ class ScoresView(QStackedWidget):
                 lambda value: show(value) if self._scored is board else None
             )
 
-        try:
-            self._job = session.studying.evaluate(
-                board,
-                if_wanted(self._show_confusion),
-                if_wanted(self._show_map),
-                if_wanted(self._show_error),
-            )
-        except GridlensError as error:
-            self._say("Nothing to score yet", str(error), back=True)
-            return
+        self._job = session.studying.evaluate(
+            board,
+            if_wanted(self._show_confusion),
+            if_wanted(self._show_map),
+            if_wanted(self._show_error),
+            if_wanted(self._show_refusal),
+        )
         self._scored = board
         self._say("Scoring…", "Each example is predicted by a model that has not seen its label.")
         # Importing and making the charts passes unnoticed while the worker starts.
@@ -113,6 +110,9 @@ class ScoresView(QStackedWidget):
     def _show_map(self, points: SimilarityMap) -> None:
         if self.results and self._scored:
             self.results.show_map(points, self._scored)
+
+    def _show_refusal(self, error: GridlensError) -> None:
+        self._say("Nothing to score yet", str(error), back=True)
 
     def _show_error(self, error: GridlensError) -> None:
         self._say("Scoring stopped", "" if isinstance(error, Cancelled) else str(error), again=True)

@@ -2,9 +2,11 @@
 
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
 from collections import Counter
+from contextlib import closing
 from itertools import combinations
 from pathlib import Path
 
@@ -169,7 +171,12 @@ def labels(options):
 
 
 def measured(*command):
-    """Seconds, and the peak memory in GB."""
+    """Seconds, and the peak memory in GB. The duplicates must be found afresh."""
+    from gridlens.core.folders import cache_folder
+    from gridlens.core.likeness.duplicates import SAME_PICTURES
+
+    with closing(sqlite3.connect(cache_folder() / "photos.sqlite")) as db, db:
+        db.execute("DELETE FROM entries WHERE kind = ?", (SAME_PICTURES,))
     script = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, "
         "capture_output=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"

@@ -14,7 +14,7 @@ from pathlib import Path
 from common import arguments, print_table
 
 KILLS = 50  # of each
-LONGEST_WAIT = {"import": 1.0, "label": 0.3, "train": 1.5, "export": 1.0}
+LONGEST_WAIT = {"import": 1.0, "label": 0.3, "train": 6.0, "export": 1.0}
 
 
 def work(job, path, photos, out):
@@ -33,6 +33,8 @@ def work(job, path, photos, out):
             print(number, flush=True)
         elif job == "train":
             api.train(path)
+            api.train(path, engine="ensemble", backbones=["mobilenetv3"], steps=20, seed=number)
+            print(number, flush=True)
         else:
             api.export_dataset(path, Path(out, f"set {number}"))
             api.predict(path).to_csv(Path(out, f"{number}.csv"))
@@ -54,6 +56,8 @@ def verify(job, path, before, said, out, photos):
     if job == "label" and said:
         wanted = ({f"class {(int(said[-1]) + n) % 7}"} for n in (0, 1))
         assert {labels[each] for each in trio} in wanted
+    if job == "train":
+        assert [run["state"] for run in api.runs(path)].count("finished") >= len(said)
     for folder in said if job == "import" else ():
         assert all(labels[str(each)] == each.parent.name for each in Path(folder).glob("*/*"))
     for each in out.glob("set *"):
@@ -76,6 +80,8 @@ def main():
     photos = (options.shared / "data" / "sets" / "insulator-strings").resolve()
     clean, chance, tally = options.work / "sound.gridlens", random.Random(0), Counter()
     api.add(clean, photos, labels_from_folders=True)
+    warm = shutil.copy(clean, options.work / "warm.gridlens")
+    api.train(warm, engine="ensemble", backbones=["mobilenetv3"], steps=1)
     before = {row.path: row.label for row in api.predict(clean)}
     for job in [each for each in LONGEST_WAIT for _ in range(KILLS)]:
         shutil.rmtree(out := options.work / "killed", ignore_errors=True)

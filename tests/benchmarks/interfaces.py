@@ -34,6 +34,7 @@ INTERFACES = ("Window", "Command", "API")
 TARGET_SECONDS = {("4000-small", "check"): 5, ("60000-small", "check"): 60}
 TARGET_STALL, TARGET_GB, TARGET_GROWTH = 0.05, 2.5, 1.1
 GROWTH = {"4000-large": ("400-large", 10), "60000-small": ("4000-small", 15)}
+PATIENCE_SECONDS = 200
 NOTICEABLE_SECONDS = 2  # below it, starting a process outweighs the work
 
 
@@ -45,7 +46,9 @@ class WindowUser:
     def do(self, step):
         """Until the window is at rest again."""
         finished, taken = step.window(self) or (lambda: True), threading.Event()
-        wait_until(lambda: self.failure() or finished(), 10)
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        wait_until(lambda: self.failure() or finished() or time.monotonic() > deadline, 10)
+        assert self.failure() or finished(), "It gave no answer."
         for _ in range(2):  # the end of a job may ask for an edit, and that for another job
             taken.clear()
             self.session.after_edits(taken.set)
@@ -91,12 +94,12 @@ class WindowUser:
 
 
 def photos_of(options, name):
-    """Their folder, and the class of each. A large photo's is the frame that it was made from."""
+    """Their folder, and the class of each. Large ones copy four frames, so theirs is arbitrary."""
     if name.endswith("large"):
         many = name == "4000-large"
         root = made_by(options, "make_flight.py", "flight-4000", "4000", "2") if many else None
         root = root or flight(options)
-        return root, {path: n % 4 for n, path in enumerate(sorted(root.iterdir()))}
+        return root, {path: n // 4 % 4 for n, path in enumerate(sorted(root.iterdir()))}
     folders, root = cifar_classes(options), options.work / "hundred-of-40"
     if name == "60000-small":
         root = folders[0].parent.parent

@@ -8,6 +8,7 @@ import pytest
 
 from gridlens.core import api
 from gridlens.core.curating import packs
+from gridlens.core.curating.unpacking import install_pack
 from gridlens.core.errors import GridlensError, WeightsError, disk_full
 from gridlens.core.features import device, weights
 from gridlens.core.imaging.item import Box
@@ -113,10 +114,10 @@ def test_a_full_disk_while_a_pack_is_taken_in_changes_nothing(small, project, mo
         raise disk_full(project.path)
 
     with full_disk(20):
-        packs.install_pack(project, packs.read_pack(pack))
+        install_pack(project, packs.read_pack(pack))
     monkeypatch.setattr(runs, "conclude", fill)  # the model comes last, and is the largest part
     with pytest.raises(GridlensError, match="disk is full"):
-        packs.install_pack(project, packs.read_pack(pack))
+        install_pack(project, packs.read_pack(pack))
     snapshot = project.snapshot()
     assert not (snapshot.classes or len(snapshot.items) or snapshot.redo_title)
     assert (runs.all_runs(project), set(small.parent.iterdir())) == ((), before)

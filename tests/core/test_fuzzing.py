@@ -23,7 +23,8 @@ from safetensors.numpy import load, save
 
 from gridlens.core import api
 from gridlens.core.curating.merging import merge_project
-from gridlens.core.curating.packs import install_pack, read_pack
+from gridlens.core.curating.packs import read_pack
+from gridlens.core.curating.unpacking import install_pack
 from gridlens.core.engines.contract import Model
 from gridlens.core.engines.fixed import FixedEngine
 from gridlens.core.engines.student import StudentHead, StudentSpace

@@ -58,4 +58,6 @@ def test_with_too_few_labels_the_page_says_what_to_do(user, real_model, tmp_path
     user.answer_file_dialogs_with(tmp_path / "new.gridlens")
     user.command("n")
     user.command("5")
-    assert "Label more photos" in user.window.workspace.evaluate_page.scores.empty.advice.text()
+    empty = user.window.workspace.evaluate_page.scores.empty
+    user.wait(lambda: empty.heading.text() == "Nothing to score yet")
+    assert "Label more photos" in empty.advice.text()

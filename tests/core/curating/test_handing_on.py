@@ -11,6 +11,7 @@ from PIL import Image, PngImagePlugin
 
 from gridlens.core import api
 from gridlens.core.curating import packs
+from gridlens.core.curating.unpacking import install_pack
 from gridlens.core.engines.instant import InstantEngine
 from gridlens.core.errors import GridlensError
 from gridlens.core.imaging.cleaning import clean_files
@@ -156,7 +157,7 @@ def test_a_pack_classifies_without_the_originals_and_a_damaged_one_changes_nothi
     api.train(field)
     assert share_right(api.predict(field, new_photos / "Pylon")) > 0.7
     with Project(tmp_path / "undone.gridlens", create=True) as project:
-        packs.install_pack(project, packs.read_pack(pack))
+        install_pack(project, packs.read_pack(pack))
         project.undo()
         assert (project.classes(), runs.active_id(project)) == ((), 0)
     whole, before = pack.read_bytes(), field.read_bytes()

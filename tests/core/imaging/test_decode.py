@@ -1,3 +1,4 @@
+import io
 import struct
 import zlib
 
@@ -130,3 +131,14 @@ def test_a_thermal_camera_may_drop_its_last_blocks_but_no_other_may():
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
 def test_broken_metadata_does_not_lose_the_picture(kind):
     assert_upright(decode(encoded(corner_marked(), kind, exif=b"Exif\0\0nonsense"), 224))
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "I;16", "P"])
+def test_converting_in_strips_leaves_no_seam(mode, monkeypatch):
+    noise = np.random.default_rng(0).integers(0, 256, (301, 203, 4), np.uint8)
+    image = Image.fromarray(noise.view(np.uint16)[..., 0] if mode == "I;16" else noise)
+    image.convert(mode).save(file := io.BytesIO(), "PNG")
+    whole = decode(file.getvalue(), 30).image
+    monkeypatch.setattr("gridlens.core.imaging.decode._STRIP_PIXELS", 5000)
+    assert decode(file.getvalue(), 30).image == whole
+    assert whole.size == (68, 101)
