@@ -28,6 +28,7 @@ from PySide6.QtWidgets import (
 
 from gridlens.core.arrays import Ints
 from gridlens.core.imaging.photo import Photo
+from gridlens.core.project.snapshot import SEVERITIES
 from gridlens.core.session.board import Board
 
 from ..models.thumbnails import Thumbnails
@@ -58,6 +59,8 @@ class _Positions(QStringListModel):
             return None
         row = int(rows[index.row()])
         text = f"{board.snapshot.items[row].name}\n{describe(board, row)}"
+        if severity := SEVERITIES[board.review.severities[row]]:
+            text += f"\n{severity.capitalize()} severity"
         return tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else text
 
 

@@ -28,8 +28,7 @@ def describe(board: Board, row: int) -> str:
         return STATUS_WORDS[status]
     name = board.snapshot.classes[board.shown_class[row]].name
     chance = "" if status is Status.CONFIRMED else f", {percent(float(board.confidence[row]))}"
-    severity = SEVERITIES[board.review.severities[row]]
-    return f"{STATUS_WORDS[status]}: {name}{chance}" + f", {severity} severity" * bool(severity)
+    return f"{STATUS_WORDS[status]}: {name}{chance}"
 
 
 def draw_tile(

@@ -14,7 +14,7 @@ def test_a_cell_of_the_matrix_is_reached_with_arrows_and_opened_with_enter(user,
     scores = user.window.workspace.evaluate_page.scores
     user.wait(lambda: scores.confusion)
     (matrix := scores.results.matrix).setFocus()
-    for key in (Key.Key_Up, Key.Key_Right):
+    for key in (Key.Key_Up, Key.Key_Down, Key.Key_Right, Key.Key_Up):
         user.press(key)
     assert matrix.accessibleDescription() == matrix.hover_text(QPointF(1.5, 0.5))
     user.enter()
