@@ -1,5 +1,6 @@
 """The CPU runtime: ONNX Runtime, one photo per core, in int8 where that proves faithful."""
 
+import gc
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +14,7 @@ from blake3 import blake3
 from ..arrays import Floats, Pixels
 from ..errors import GridlensError
 from ..folders import save_bytes
+from ..jobs.memory import release_memory
 from ..jobs.progress import Progress
 from .backbones import AnyBackbone, Backbone, Composite, Network, OnnxBackbone
 from .composite import CompositeRuntime, Runner, output_name
@@ -107,6 +109,9 @@ def _prepared(
         precision = prepare(network, weights)
     else:
         precision = prepare_network(network, weights)
+    del weights
+    gc.collect()  # an ensemble prepares several in a row
+    release_memory()
     _is_as_first_seen(paths[precision])
     return open_it(paths[precision], precision)
 

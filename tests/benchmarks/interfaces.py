@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 
-from common import BIN, arguments, cifar_classes, flight, made_by, print_table
+from common import BIN, arguments, cifar_classes, examples_folder, flight, made_by, print_table
 from window import (
     is_settled,
     make_application,
@@ -25,6 +25,8 @@ from window import (
 import steps
 
 from gridlens.core import api
+from gridlens.core.features.backbones import PATCHES
+from gridlens.core.features.device import runtime_for
 from gridlens.core.folders import cache_folder
 from gridlens.core.session.dropping import Drop, FolderUse
 
@@ -175,6 +177,15 @@ def in_own_process(work, *given):
         return process.submit(work, *given).result()
 
 
+def prepare_networks(options):
+    """That happens once on a computer, and would count against whichever interface came first."""
+    if not (done := cache_folder() / "prepared.gridlens").exists():
+        runtime_for(PATCHES)
+        api.add(done, examples_folder(options), labels_from_folders=True)
+        for engine in ("ensemble", "entropy"):
+            api.train(done, engine=engine)
+
+
 def analysed_beforehand(options, name, day):
     """The cache and the project after adding the photos and five labels a class."""
     if not (kept := options.work / f"analysed-{name}").exists():
@@ -227,6 +238,7 @@ def gaps_in(results):
 
 def main():
     options, results = arguments(__doc__, *PARTS), {}
+    in_own_process(prepare_networks, options)
     for part in options.only:
         results[part] = measure(options, part)
         print_table(
