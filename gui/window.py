@@ -1,6 +1,7 @@
 """The main window: opening and closing projects, and taking drops."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -81,14 +82,16 @@ class MainWindow(QMainWindow):
         """The open project stays open unless the new one can take its place."""
         if self.workspace and self.workspace.path == absolute(path):
             return True
-        try:
-            project = Project(path, create=create)
-        except GridlensError as error:
-            self.show_error(error)
-            return False
-        if not self.close_project():
-            project.close()
-            return False
+        with ExitStack() as unwanted:
+            try:
+                project = unwanted.enter_context(Project(path, create=create))
+                project.snapshot()  # damaged rows show only once they are read
+            except GridlensError as error:
+                self.show_error(error)
+                return False
+            if not self.close_project():
+                return False
+            unwanted.pop_all()
         self.workspace = workspace = Workspace(project, self.banners)
         workspace.damaged.connect(self.show_error)
         workspace.label_page.files_wanted.connect(self.ask_photos)

@@ -12,6 +12,7 @@ from gridlens.core.assist.places import NEARBY_METRES, Places
 from gridlens.core.assist.review import Concern
 from gridlens.core.errors import counted
 from gridlens.core.project import class_edits, edits
+from gridlens.core.project.items import Items
 
 from ..charts.places import PlacesPlot
 from ..models.document import Document
@@ -40,7 +41,7 @@ class ReviewPage(DecidingPage):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._photo_ids: Ints | None = None
-        self._places: tuple[object, Places] | None = None
+        self._places, self._placed_for = Places.of(Items(), {}), object()
         self.tabs, self.form, self.plot = Tabs(*_TITLES), RemarkForm(document), PlacesPlot()
         self.inspector = Inspector(document, form=self.form)
         self.grid.zoom(-1)
@@ -187,9 +188,18 @@ class ReviewPage(DecidingPage):
         board = self._document.board
         frames, items = board.snapshot.frames, board.snapshot.items
         version = len(frames), len(board.captures), frames.photo_ids.sum()
-        if self._places is None or self._places[0] != version:
-            self._places = version, Places.of(frames, board.captures)
-        places, here = self._places[1], np.array([] if shown is None else [shown], np.int64)
+
+        def placed(places: Places) -> None:
+            if version == self._placed_for:
+                self._places = places
+                self._show_selection()
+
+        if version != self._placed_for:
+            self._placed_for = version
+            self._document.background.run(
+                partial(Places.of, frames, board.captures), placed, lambda _: None
+            )
+        places, here = self._places, np.array([] if shown is None else [shown], np.int64)
         layers = self._here(np.arange(len(items))), board.review.findings, here
         self.plot.show_places(places, *(places.holding(items, rows) for rows in layers))
 
@@ -202,8 +212,8 @@ class ReviewPage(DecidingPage):
         self.take_keyboard()
 
     def _keep_nearby(self) -> None:
-        if self._places and (row := self.grid.current_row()) is not None:
-            if len(near := self._places[1].near(self.grid.board.snapshot.items.photo_ids[row])):
+        if (row := self.grid.current_row()) is not None:
+            if len(near := self._places.near(self.grid.board.snapshot.items.photo_ids[row])):
                 self._keep_to(near)
             else:
                 self._document.on_notice("This photo has no position.")
