@@ -7,7 +7,6 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..features.pipeline import FeatureStore
-from ..jobs.progress import map_ahead
 from .contract import Engine, Space
 
 _VALUES_AT_ONCE, _CHUNK = 2**23, 512
@@ -63,14 +62,9 @@ def encode_cached(
 ) -> Iterator[tuple[list[str], Floats]]:
     """A chunk at a time: features are an order of magnitude larger than codes."""
     size = min(_VALUES_AT_ONCE // store.backbone.feature_count + 1, _CHUNK)
-
-    def encode(start: int) -> tuple[list[str], Floats]:
+    for start in range(0, len(hashes), size):
         found, features = store.load(hashes[start : start + size])
-        return found, space.encode(features)
-
-    starts = range(0, len(hashes), size)
-    is_narrow = size == _CHUNK  # else a chunk for each core would take too much memory
-    return map_ahead(encode, starts) if is_narrow and len(starts) > 2 else map(encode, starts)
+        yield found, space.encode(features)
 
 
 def _extended(pool: Pool, store: FeatureStore, hashes: Sequence[str]) -> Pool:
