@@ -73,6 +73,7 @@ class Job:
     done: int = 0
     total: int = 0
     cancelled_at: float | None = None
+    has_result: bool = False  # it stays listed until its callback has run and its process ended
     stopping: bool = False  # asks the task to finish early; unlike Cancel, it still gives a result
     _step_began: tuple[float, int] = field(default_factory=lambda: (time.monotonic(), 0))
 
@@ -146,6 +147,7 @@ class Worker:
                 if not self._closing:
                     self._call(job.on_error, error)
             else:
+                job.has_result = True
                 self._call(job.on_done, result)
             if job.heavy:
                 self._end_child()

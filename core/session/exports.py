@@ -33,7 +33,7 @@ class Exports:
 
     @property
     def is_busy(self) -> bool:
-        return any(job.title == _TITLE for job in self._session.jobs)
+        return any(job.title == _TITLE and not job.has_result for job in self._session.jobs)
 
     def model(self, run_id: int, out: Path, on_done: Callable[[Export], None]) -> None:
         self._submit(partial(_model, self._session.path, run_id, out), on_done, heavy=True)
