@@ -42,6 +42,10 @@ class User:
         self.wait(
             lambda: not session.jobs and not session.intake.is_reading and self.board.is_current
         )
+        # The refit on the last photos' features may still be queued.
+        refitted = threading.Event()
+        session.after_edits(lambda: session.after_refresh(refitted.set))
+        self.wait(lambda: refitted.is_set() and self.board is session.board)
 
     def activate(self, window):
         self.bot.waitUntil(lambda: window.activateWindow() or window.isActiveWindow())
