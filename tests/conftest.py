@@ -13,7 +13,7 @@ from gridlens.core.features.cpu import cpu_runtime
 from gridlens.core.jobs.progress import SILENT
 from gridlens.core.project.store import Project
 from gridlens.resources import sample
-from support import KINDS, PAIR, PER_KIND, scene
+from support import KINDS, PAIR, PER_KIND, home_in, scene
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -117,12 +117,7 @@ def flight(real_model, photos, tmp_path):
 @pytest.fixture(scope="session")
 def zoo_cache(tmp_path_factory, prepared_network, drawn_once):
     folder = tmp_path_factory.mktemp("zoo")
-    (folder / "cache").mkdir()
-    os.link(prepared_network, folder / "cache" / prepared_network.name)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GRIDLENS_HOME", str(folder))
-        patch.setenv("GRIDLENS_DEVICE", "cpu")
-        patch.setattr(device, "_loaded", {})
+    with home_in(folder, prepared_network):
         path = three_labels_a_class(folder / "line.gridlens", drawn_once)
         api.train(path, engine="ensemble", backbones=PAIR)
         api.train(path, engine="entropy")

@@ -2,12 +2,16 @@
 
 import csv
 import io
+import os
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image, ImageDraw
 
+from gridlens.core.features import device
 from gridlens.core.imaging.photo import Photo
 from gridlens.core.project import photo_edits
 from gridlens.core.project.history import Step
@@ -17,6 +21,18 @@ KINDS = ("Insulator", "Pylon", "Solar panel", "Transformer")
 PER_KIND = 10
 PAIR = ["resnet18", "mobilenetv3"]
 QUICK = {"student": "conv4", "side": 32, "views": 2, "epochs": 12, "batch": 16}
+
+
+@contextmanager
+def home_in(folder, prepared_network):
+    """A home of its own, for a fixture that outlasts one test."""
+    (folder / "cache").mkdir()
+    os.link(prepared_network, folder / "cache" / prepared_network.name)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRIDLENS_HOME", str(folder))
+        patch.setenv("GRIDLENS_DEVICE", "cpu")
+        patch.setattr(device, "_loaded", {})
+        yield
 
 
 def noise(seed=0, size=(96, 64)):

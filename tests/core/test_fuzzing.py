@@ -34,7 +34,6 @@ from gridlens.core.exchange.class_lists import read_classes
 from gridlens.core.exchange.label_tables import read_labels
 from gridlens.core.exchange.model_reading import ExportedModel
 from gridlens.core.exchange.model_writing import model_file
-from gridlens.core.features import device
 from gridlens.core.features.backbones import OnnxBackbone
 from gridlens.core.imaging.capture import read_capture
 from gridlens.core.imaging.cleaning import clean_files
@@ -43,7 +42,7 @@ from gridlens.core.imaging.item import Box
 from gridlens.core.project import curation, regions
 from gridlens.core.project.snapshot import SEVERITIES, SplitRule
 from gridlens.core.project.store import Project
-from support import KINDS, coco, encoded, geotagged, noise
+from support import KINDS, coco, encoded, geotagged, home_in, noise
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "80"))
 VOC = (
@@ -175,12 +174,7 @@ def results(read, path, versions):
 def curated(tmp_path_factory, prepared_network, drawn_once):
     """A project with a row in every table that a merge reads. Its pack lies beside it."""
     folder = tmp_path_factory.mktemp("curated")
-    (folder / "cache").mkdir()
-    os.link(prepared_network, folder / "cache" / prepared_network.name)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GRIDLENS_HOME", str(folder))
-        patch.setenv("GRIDLENS_DEVICE", "cpu")
-        patch.setattr(device, "_loaded", {})
+    with home_in(folder, prepared_network):
         for kind in KINDS[:3]:
             photos = [drawn_once / kind / f"{n}.jpg" for n in range(2)]
             api.add(path := folder / "set.gridlens", photos)
