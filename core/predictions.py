@@ -13,12 +13,11 @@ from .engines.pool import Pool
 from .errors import GridlensError
 from .imaging.item import Item
 from .imaging.photo import REPLACED
-from .jobs.progress import map_ahead
+from .jobs.progress import map_rows
 from .project.snapshot import UNLABELLED
 
 CONFIDENT_FROM = 0.85
 TOP_CLASSES = 3
-_CHUNK = 2048
 
 
 class Status(IntEnum):
@@ -85,8 +84,7 @@ class Verdicts:
     def of(cls, head: Head, codes: Floats, is_defect: Bools | None = None) -> "Verdicts":
         verdicts = cls.pending(len(codes))
 
-        def judge(start: int) -> None:
-            part = slice(start, start + _CHUNK)
+        def judge(part: slice) -> None:
             scores = head.score(codes[part])
             verdicts.status[part] = statuses(scores)
             if is_defect is not None:
@@ -97,8 +95,7 @@ class Verdicts:
                 verdicts.top[part, rank], verdicts.chances[part, rank] = best, left[rows, best]
                 left[rows, best] = -1
 
-        starts = range(0, len(codes), _CHUNK)
-        list(map_ahead(judge, starts) if len(starts) > 2 else map(judge, starts))
+        list(map_rows(judge, len(codes)))
         return verdicts
 
     def arranged(self, rows: Ints, classes: Ints) -> "Verdicts":

@@ -39,7 +39,7 @@ class Looks:
         return [self.distinct[each] for each in rows_by(self.labels[self.distinct])]
 
     def directions(self, items: Ints) -> Floats:
-        return self.pool.space.directions(self.pool.codes[self.rows[items]])
+        return self.pool.directions(self.rows[items])
 
     def representatives(self, items: Ints, count: int) -> Ints:
         """A few that together come closest to the mean of all, so they are typical yet differ."""

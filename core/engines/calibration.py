@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..jobs.progress import map_rows
 
 USUAL_SHARPNESS = 6.5
 SHARPNESS_DOUBT = 0.3  # standard deviation of its logarithm
@@ -43,10 +44,14 @@ def support_limit(support: Floats, labels: Ints) -> tuple[float, float]:
 
 def class_reach(codes: Floats, labels: Ints, means: Floats) -> tuple[Floats, float]:
     """Each class's expected squared distance to a new member, and how much its logarithm varies."""
+
+    def inside(part: slice) -> Floats:
+        apart = codes[part, :-1] - means[labels[part]]
+        return np.asarray(np.vecdot(apart, apart))
+
     counts = np.bincount(labels)
     testable = counts[labels] > 1
-    apart = codes[:, :-1] - means[labels]
-    squared = (np.vecdot(apart, apart) + codes[:, -1]) * testable
+    squared = (np.concatenate(list(map_rows(inside, len(labels)))) + codes[:, -1]) * testable
     overall = (squared.sum() + 1) / (len(labels) - len(counts) + 1)  # the pool's variance is 1
     variances = (np.bincount(labels, squared) + 4 * overall) / (counts - 1 + 4)
     own = labels[testable]

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..features.pipeline import FeatureStore
+from ..jobs.progress import map_rows
 from .contract import Engine, Space
 
 _VALUES_AT_ONCE, _CHUNK = 2**23, 512
@@ -25,6 +26,15 @@ class Pool:
     def rows_of(self, hashes: Iterable[str]) -> Ints:
         """Each photo's row in `codes`, or -1 where it has no features yet."""
         return np.array([self.positions.get(each, -1) for each in hashes], np.int64)
+
+    def directions(self, rows: Ints) -> Floats:
+        found = np.empty((len(rows), self.space.directions(self.codes[:0]).shape[1]), np.float32)
+
+        def fill(part: slice) -> None:
+            found[part] = self.space.directions(self.codes[rows[part]])
+
+        list(map_rows(fill, len(rows)))
+        return found
 
 
 def build_pool(

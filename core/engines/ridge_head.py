@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, rows_by
+from ..jobs.progress import map_rows
 from . import calibration
 from .contract import Arrays, Scores
 
 PENALTY = 0.6
 DISTANCE_DEVIATIONS = 2.5
+_CALIBRATED, _CALIBRATED_A_CLASS = 8000, 50  # examples. More would hardly move the calibration
 
 
 class _Points(NamedTuple):
@@ -27,14 +29,11 @@ class _Points(NamedTuple):
             inside, np.square(inside) @ metric + outside, np.vecdot(inside, inside) + outside
         )
 
-    def lengths(self, centre: Floats, metric: Floats) -> Floats:
+    def votes(self, centre: Floats, metric: Floats, weights: Floats) -> Floats:
         pull = centre * metric
         squared = self.damped - 2 * (self.inside @ pull) + centre @ pull
-        lengths: Floats = np.sqrt(np.maximum(squared, 1e-6))[:, None]
-        return lengths
-
-    def votes(self, centre: Floats, metric: Floats, weights: Floats) -> Floats:
-        votes = (self.inside @ weights - centre @ weights) / self.lengths(centre, metric)
+        lengths = np.sqrt(np.maximum(squared, 1e-6))[:, None]
+        votes: Floats = (self.inside @ weights - centre @ weights) / lengths
         return votes.astype(np.float32, copy=False)
 
 
@@ -76,41 +75,73 @@ class RidgeHead:
 
 
 def fit_head(codes: Floats, labels: Ints, pool: Floats, damping: Floats) -> RidgeHead:
-    metric, counts = damping**2, np.bincount(labels)
-    points = _Points.of(codes, metric)
-    members = np.eye(len(counts), dtype=np.float32)[labels]
-    averaging = members.T / members.sum(axis=0)[:, None]
-    means = averaging @ points.inside
+    metric, by_class = damping**2, rows_by(labels)
+    means = np.stack([codes[rows].mean(axis=0)[:-1] for rows in by_class])
     centre = _balanced_centre(pool[:, :-1], means, metric)
-    weights, left_out = _ridge(points, members, centre, metric)
-    offsets = calibration.class_offsets(averaging @ left_out, counts)
-    testable = counts[labels] > 1  # a lone example leaves nothing of its class behind
-    sharpness = calibration.pair_sharpness(left_out, offsets, labels, averaging)
+    tested = _to_leave_out(codes, by_class)
+    weights, left_out = _ridge(codes, labels, tested, centre, damping)
     # Measured from the pool's own mean, an unnamed class points away from all the named ones.
-    support_weights, backing = _ridge(points, members, np.zeros_like(centre), metric)
-    limit = calibration.support_limit(_support(backing)[testable], labels[testable])
+    support_weights, backing = _ridge(codes, labels, tested, np.zeros_like(centre), damping)
+    own = labels[tested]
+    counts = np.bincount(own)
+    averaging = np.diag(1 / counts).astype(np.float32)[:, own]
+    offsets = calibration.class_offsets(averaging @ left_out, counts)
+    sharpness = calibration.pair_sharpness(left_out, offsets, own, averaging)
+    testable = counts[own] > 1  # a lone example leaves nothing of its class behind
+    limit = calibration.support_limit(_support(backing)[testable], own[testable])
     parts = metric, centre, weights, offsets, sharpness, support_weights, *limit, means
     reach = calibration.class_reach(codes, labels, means)
     return RidgeHead(*(np.atleast_1d(np.asarray(part, np.float32)) for part in (*parts, *reach)))
 
 
+def _to_leave_out(codes: Floats, by_class: list[Ints]) -> Ints:
+    """All, or of a large class an even spread from plain to unusual, whatever their order."""
+    most, chosen = max(_CALIBRATED // len(by_class), _CALIBRATED_A_CLASS), []
+    for rows in by_class:
+        if len(rows) > most:
+            evenly = (2 * np.arange(most) + 1) * len(rows) // (2 * most)
+            rows = rows[np.argsort(codes[rows, -1])[evenly]]
+        chosen.append(rows)
+    return np.concatenate(chosen)
+
+
 def _ridge(
-    points: _Points, members: Floats, centre: Floats, metric: Floats
+    codes: Floats, labels: Ints, tested: Ints, centre: Floats, damping: Floats
 ) -> tuple[Floats, Floats]:
-    """The weights, and the votes that each example would get had it been left out."""
-    rarity, damping = 1 / members.sum(axis=0), np.sqrt(metric)
+    """The weights from all examples, and the votes that each tested one would get if left out."""
+    rarity = 1 / np.bincount(labels).astype(np.float32)
     # Weighted so that a class with many examples cannot outvote one with few.
-    emphasis = np.sqrt(members @ rarity / rarity.mean())[:, None]
-    rows = points.inside - centre
-    rows *= damping
-    rows *= emphasis / points.lengths(centre, metric)
-    few = len(rows) < rows.shape[1]  # invert whichever side is smaller
-    square = rows @ rows.T if few else rows.T @ rows
-    inverse = np.linalg.inv(square + PENALTY * np.eye(len(square), dtype=np.float32))
-    solver = inverse @ rows if few else rows @ inverse
-    weights = solver.T @ (members * emphasis) * damping[:, None]
+    emphasis = np.sqrt(rarity / rarity.mean())
+    targets = np.diag(emphasis)
+
+    def scaled(some: Ints | slice) -> Floats:
+        part = codes[some]
+        rows: Floats = part[:, :-1] - centre
+        rows *= damping
+        lengths = np.sqrt(np.maximum(np.vecdot(rows, rows) + part[:, -1], 1e-6))
+        rows *= (emphasis[labels[some]] / lengths)[:, None]
+        return rows
+
+    def products(some: slice) -> Floats:
+        rows = scaled(some)
+        return np.hstack([rows.T @ rows, rows.T @ targets[labels[some]]])
+
+    rows, own = scaled(tested), labels[tested]
+    if len(tested) == len(labels) < len(centre):  # invert whichever side is smaller
+        solver = _penalised_inverse(rows @ rows.T) @ rows
+        weights = solver.T @ targets[own]
+    else:
+        square, sums = np.hsplit(np.asarray(sum(map_rows(products, len(labels)))), [len(centre)])
+        inverse = _penalised_inverse(square)
+        solver, weights = rows @ inverse, inverse @ sums
     leverage = np.vecdot(rows, solver)[:, None]
-    return weights, (points.votes(centre, metric, weights) - leverage * members) / (1 - leverage)
+    left_out = (rows @ weights - leverage * targets[own]) / ((1 - leverage) * emphasis[own, None])
+    return weights * damping[:, None], left_out
+
+
+def _penalised_inverse(square: Floats) -> Floats:
+    penalised = square + PENALTY * np.eye(len(square), dtype=np.float32)
+    return np.asarray(np.linalg.inv(penalised), np.float32)
 
 
 def _balanced_centre(pool: Floats, means: Floats, metric: Floats) -> Floats:

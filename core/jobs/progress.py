@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 In = TypeVar("In")
 Out = TypeVar("Out")
 
+_ROWS_AT_ONCE = 2048
+
 
 class Progress:
     """Reports nothing; subclasses show progress, and may raise `Cancelled` from `update`."""
@@ -104,3 +106,9 @@ def map_ahead(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
                 yield pending.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def map_rows(work: Callable[[slice], Out], count: int) -> Iterator[Out]:
+    """Over `count` rows in parts that fit a core's cache. A few are not worth any threads."""
+    parts = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE)]
+    return map_ahead(work, parts) if len(parts) > 2 else map(work, parts)

@@ -188,7 +188,7 @@ class Board:
         position = fit.pool.positions.get(items[row].hash) if fit else None
         if fit is None or position is None or not len(fit.examples.rows):
             return []
-        direction = fit.pool.space.directions(fit.pool.codes[[position]])[0]
+        direction = fit.pool.directions(np.array([position]))[0]
         # Not `@`: the window calls this, and would queue behind a refit for the BLAS threads.
         similarity = np.einsum("ij,j->i", fit.example_directions, direction)
         best = np.argsort(-similarity)[: most + 2]
