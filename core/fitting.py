@@ -70,6 +70,13 @@ class Fit:
         verdicts = verdicts.arranged(rows, classes).doubting(snapshot.too_wide)
         return cls(snapshot, pool, rows, examples, verdicts, chosen, head, tuple(classes.tolist()))
 
+    def holds_for(self, later: Snapshot) -> bool:
+        """As it does after a note, a new name or a split."""
+        now = self.snapshot
+        kinds = [[(each.id, each.severity > 0) for each in s.classes] for s in (now, later)]
+        same_labels = later.items is now.items and np.array_equal(later.labels, now.labels)
+        return same_labels and kinds[0] == kinds[1]
+
     @property
     def model(self) -> Model | None:
         names = tuple(self.snapshot.classes[each].name for each in self.classes)
@@ -77,8 +84,8 @@ class Fit:
 
     @cached_property
     def example_directions(self) -> Floats:
-        return self.pool.space.directions(self.pool.codes[self.examples.rows])
+        return self.pool.directions(self.examples.rows)
 
     def directions(self, items: Ints) -> Floats:
         """Of these rows of the snapshot, which must have features."""
-        return self.pool.space.directions(self.pool.codes[self.rows[items]])
+        return self.pool.directions(self.rows[items])

@@ -1,5 +1,7 @@
 """Refitting after every edit."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..chosen import Chosen
@@ -36,7 +38,8 @@ class LiveModel:
         pool, last = self._pool, self._last
         if pool is None:
             return None
-        if last and last.pool is pool and last.snapshot is snapshot:
-            return last
-        self._last = Fit.of(self.chosen, snapshot, pool, self._rows)
+        if not (last and last.pool is pool and last.holds_for(snapshot)):
+            self._last = Fit.of(self.chosen, snapshot, pool, self._rows)
+        elif last.snapshot is not snapshot:
+            self._last = replace(last, snapshot=snapshot)
         return self._last

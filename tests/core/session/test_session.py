@@ -57,6 +57,26 @@ def test_the_window_and_the_command_line_agree(session, ears, photos, tmp_path):
     assert ears.failures == []
 
 
+def test_only_an_edit_that_can_change_a_verdict_refits(session, ears, photos):
+    def head_after(*edit, **named):
+        before = session.board.snapshot
+        session.edit(*edit, **named)
+        eventually(lambda: session.board.snapshot is not before and session.board.is_current)
+        return session.board.fit.head
+
+    session.intake.import_photos(Drop.of([photos]).plan(FolderUse.IGNORE))
+    eventually(lambda: ears.reports)
+    settle(session)
+    first = head_after(edits.label, {1: "a", 2: "a", 11: "b", 12: "b"})
+    assert head_after(edits.remark, [3], note="chipped") is first
+    assert head_after(class_edits.rename_class, 1, "c") is first
+    assert session.board.fit.model.classes == ("c", "b")
+    head_after(class_edits.set_defects, {1: 2})
+    assert session.board.verdicts.defect[2] > 0.5
+    head_after(edits.label, {21: "d"})
+    assert session.board.shown_class[21] == 2
+
+
 def test_a_worker_killed_mid_import_loses_nothing_and_a_retry_finishes(session, ears, tmp_path):
     for seed in range(150):
         noise(seed).save(tmp_path / f"{seed}.png")
