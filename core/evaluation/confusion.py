@@ -43,7 +43,10 @@ class Mixup(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Confusion:
-    """One entry per scored item. `ids` are whatever the caller knows the items by."""
+    """One entry per scored item. `ids` are whatever the caller knows the items by.
+
+    `note` says which examples are not among them, and why.
+    """
 
     classes: tuple[str, ...]
     ids: Ints
@@ -51,6 +54,7 @@ class Confusion:
     predicted: Ints
     status: Ints
     roc: Roc
+    note: str = ""
 
     @classmethod
     def of(cls, classes: tuple[str, ...], ids: Ints, actual: Ints, scores: Scores) -> "Confusion":

@@ -1,15 +1,15 @@
 """Scoring the model in use, on labels that it has not seen."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..engines.contract import Head, Scores, Space
-from ..errors import GridlensError
+from ..errors import GridlensError, counted
 from ..evaluation.confusion import Confusion, cross_validate, learner_of, too_few_to_score
 from ..evaluation.similarity_map import SimilarityMap, choose_points, lay_out
 from ..fitting import Fit
@@ -25,12 +25,19 @@ from .board import Board
 
 Scoring = Callable[[Progress], Confusion]
 
+_SEEN = "the run trained on them"
+
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """Delivers a `Confusion`, then returns a `SimilarityMap`, which takes longer."""
+    """Delivers a `Confusion`, then returns a `SimilarityMap`, which takes longer.
+
+    `unused` counts the examples that are not offered for scoring, by their reason.
+    """
 
     score: Scoring
+    examples: int
+    unused: dict[str, int]
     map_rows: Ints
     map_codes: Floats
     space: Space
@@ -41,18 +48,43 @@ class Assessment:
             raise too_few_to_score()
         run, examples = board.active_run, fit.examples
         if not (run and run.engine in TRAINERS and TRAINERS[run.engine].refits) or board.is_stale:
-            score = _on_unseen(fit, project)
+            score, seen = _on_unseen(fit, project), fit.chosen.has_seen(fit.snapshot)
         elif 2 <= len(examples.classes) < len(examples.rows):
-            score = partial(_refitted, project, run)
+            score, seen = partial(_refitted, project, run), np.zeros(len(fit.rows), bool)
         else:
             raise too_few_to_score()
         chosen = choose_points(fit.rows, fit.snapshot.labels)
-        return cls(score, chosen, fit.pool.codes[fit.rows[chosen]], fit.pool.space)
+        drawn = chosen, fit.pool.codes[fit.rows[chosen]], fit.pool.space
+        return cls(score, len(fit.snapshot.example_rows), _unused(fit, seen), *drawn)
 
     def __call__(self, progress: Progress) -> SimilarityMap:
-        progress.deliver(self.score(progress))
+        confusion = self.score(progress)
+        progress.deliver(replace(confusion, note=self._note(confusion)))
         progress.update("Drawing the similarity map")
         return SimilarityMap(self.map_rows, lay_out(self.space.directions(self.map_codes)))
+
+    def _note(self, confusion: Confusion) -> str:
+        rest = self.examples - len(confusion.ids) - sum(self.unused.values())
+        unscored = len(confusion.unscored_classes)
+        reasons = self.unused | {"too like others to be held out": 0 if unscored else rest}
+        notes = [f"Left out {counted(n, 'example')}: {why}." for why, n in reasons.items() if n > 0]
+        if unscored:
+            notes.insert(0, f"{counted(unscored, 'class')} cannot be scored: too few examples.")
+        if self.unused[_SEEN]:
+            notes.append("Labels that were accepted from its own predictions flatter it.")
+        return " ".join(notes)
+
+
+def _unused(fit: Fit, seen: Bools) -> dict[str, int]:
+    left = np.zeros(len(seen), bool)
+    left[fit.snapshot.example_rows] = True
+    trained_on, unread = left & seen, left & ~seen & (fit.rows < 0)
+    left[fit.examples.items] = False
+    return {
+        _SEEN: int(trained_on.sum()),
+        "not readable": int(unread.sum()),
+        "identical files count once": int((left & ~seen & ~unread).sum()),
+    }
 
 
 def _on_unseen(fit: Fit, path: Path) -> Scoring:

@@ -83,12 +83,12 @@ class Results(QWidget):
         tools = row(self.tabs, None, self.focus, 6, whole, save, spacing=4)
         chart_card = frame("card", column(tools, self.caption, self._charts, margins=12))
 
-        self._unscored = label(role="muted", wrap=True)
+        self.unscored = label(role="muted", wrap=True)
         self._no_mixups = label("No example was taken for another class.", "muted")
         tables = column(
             frame(
                 "card",
-                column(label("Per class", "heading"), self.scores, self._unscored, margins=12),
+                column(label("Per class", "heading"), self.scores, self.unscored, margins=12),
             ),
             frame(
                 "card",
@@ -125,8 +125,7 @@ class Results(QWidget):
     def show_confusion(self, confusion: Confusion) -> None:
         self.confusion, snapshot = confusion, self._document.board.snapshot
         examples, (low, high) = counted(len(confusion.ids), "example"), confusion.interval
-        unscored = confusion.unscored_classes
-        classes = counted(len(confusion.classes) - len(unscored), "class")
+        classes = counted(len(confusion.classes) - len(confusion.unscored_classes), "class")
         self.accuracy.show_figure(
             confusion.accuracy, f"{examples}; likely {percent(low)} to {percent(high)}"
         )
@@ -139,18 +138,8 @@ class Results(QWidget):
         self.mixups.show_confusion(confusion)
         self._no_mixups.setVisible(not self.mixups.topLevelItemCount())
         self.mixups.setHeaderHidden(not self.mixups.topLevelItemCount())
-        left, trained = (
-            len(snapshot.example_rows) - len(confusion.ids),
-            self._document.board.active_id,
-        )
-        why = "the run trained on them" if trained else "identical files count once"
-        notes = {
-            f"{counted(len(unscored), 'class')} cannot be scored: too few examples.": unscored,
-            f"Left out {counted(left, 'example')}: {why}.": left > 0 and not unscored,
-            "Labels that were accepted from its own predictions flatter it.": left > 0 and trained,
-        }
-        self._unscored.setText(" ".join(text for text, holds in notes.items() if holds))
-        self._unscored.setVisible(bool(self._unscored.text()))
+        self.unscored.setText(confusion.note)
+        self.unscored.setVisible(bool(confusion.note))
         _, self._captions[2], curves = class_rocs(
             confusion, {c.name: c.colour for c in snapshot.classes}
         )

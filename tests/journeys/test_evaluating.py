@@ -1,8 +1,10 @@
+import shutil
 from xml.etree import ElementTree
 
 from PIL import Image
 from PySide6.QtCore import QPointF
 
+from gridlens.core import api
 from gridlens.core.project import class_edits
 from support import read_csv
 
@@ -34,6 +36,19 @@ def test_a_wrong_label_shows_in_the_matrix_and_its_cell_opens_the_photo(user, la
     assert user.page.grid.rows.tolist() == [15]
     user.edit(lambda: user.press("2"))
     assert evaluated(user).confusion.accuracy == 1
+
+
+def test_the_page_says_which_examples_it_left_out(user, flight, photos):
+    shutil.copy(photos / "Pylon" / "0.jpg", twin := photos / "twin.jpg")
+    api.add(flight, twin)
+    api.label(flight, "Pylon", [twin])
+    api.label(flight, "Lone", [photos / "Pylon" / "9.jpg"])
+    user.drop([flight])
+    user.settle()
+    assert evaluated(user).unscored.text() == (
+        "1 class cannot be scored: too few examples. "
+        "Left out 1 example: identical files count once."
+    )
 
 
 def test_charts_save_and_a_point_on_the_map_opens_its_photo(user, labelled, tmp_path):
