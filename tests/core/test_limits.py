@@ -117,18 +117,36 @@ def workbook(*strays, merged=None):
     return make
 
 
-def open_document(path):
-    def row(*words, skipped=""):
-        cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-        return f"<table:table-row>{skipped}{''.join(map(cell.format, words))}</table:table-row>"
+def open_row(*cells, times=1):
+    """Each cell is its text, or None, and how often it repeats."""
+    filled = 'office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    tags = (
+        f'<table:table-cell table:number-columns-repeated="{n}" '
+        + (filled.format(words) if words else "/>")
+        for words, n in cells
+    )
+    return (
+        f'<table:table-row table:number-rows-repeated="{times}">{"".join(tags)}</table:table-row>'
+    )
 
-    below = '<table:table-row table:number-rows-repeated="1048573"><table:table-cell/>'
-    stray = row("x", skipped='<table:table-cell table:number-columns-repeated="25"/>')
-    rows = f"{row('file', 'label')}{row('1.jpg', 'a')}{below}</table:table-row>{stray}"
+
+def open_document(*more):
+    def make(path):
+        top = open_row(("file", 1), ("label", 1), (None, 16382)), open_row(("1.jpg", 1), ("a", 1))
+        table = f'<table:table table:name="Sheet">{"".join((*top, *more))}</table:table>'
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+            archive.writestr("content.xml", table)
+
+    return make
+
+
+def binary_workbook(path):
+    span = b"\x94\x01\x10" + struct.pack("<4I", 0, 2**20 - 1, 0, 2**14 - 1)
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="Sheet">{rows}</table:table>')
+        archive.writestr("xl/workbook.bin", "")
+        archive.writestr("xl/worksheets/sheet1.bin", b"\x81\x01\x00" + span)
 
 
 def pack_of(count):
@@ -185,7 +203,13 @@ FILES = {
     "labels far.xlsx": (workbook((2**20, 2**14), (3, 9000)), CLEAN),
     "labels merged.xlsx": (workbook(merged=b"C1:XFD1048576"), CLEAN),
     "labels diagonal.xlsx": (workbook(*((n, n) for n in range(3, 4000))), "10,000,000 cells"),
-    "labels low.ods": (open_document, CLEAN),
+    "labels low.ods": (
+        open_document(open_row((None, 1), times=1048573), open_row((None, 25), ("x", 1))),
+        CLEAN,
+    ),
+    "labels padded.ods": (open_document(open_row((None, 16384), times=9999)), CLEAN),
+    "labels filled.ods": (open_document(open_row(("x", 9000), times=9000)), "10,000,000 cells"),
+    "labels far.xlsb": (binary_workbook, "10,000,000 cells"),
     "classes many.csv": (text("\n".join(f"c{n}" for n in range(1001))), "at most 1,000 classes"),
     "classes long.csv": (text("x", 121), "at most 120 characters"),
     "model large.onnx": (sparse(10**9 + 1), "limit of 1 GB"),
