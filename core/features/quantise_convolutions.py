@@ -1,5 +1,6 @@
 """Turns a timm network into the fastest ONNX file that is faithful."""
 
+import gc
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from gridlens.resources import sample
 from ..arrays import Floats, Pixels
 from ..errors import GridlensError, writing
 from ..folders import cache_folder, save_bytes
+from ..jobs.memory import release_memory
 from .backbones import Network
 from .composite import output_name
 from .cpu import open_graph
@@ -29,7 +31,7 @@ _LARGEST_ROUNDED_MAP = 28
 
 
 def prepare_network(network: Network, weights: dict[str, Floats]) -> str:
-    """Write the prepared network and return its precision."""
+    """Write the prepared network and return its precision. Uses `weights` up."""
     module = TimmModel(network.weights, weights, network.layered)
     if network.exact and network.weights.timm_name.startswith("vgg"):
         speed_up(module.body.features, network.side)
@@ -41,6 +43,9 @@ def prepare_network(network: Network, weights: dict[str, Floats]) -> str:
             f"{network.title} cannot be converted to ONNX. Choose another backbone."
         ) from error
     del module
+    weights.clear()  # calibration holds every layer's maps at once, and needs the room
+    gc.collect()
+    release_memory()
     if not network.exact and (rounded := _rounded(graph, network.side)):
         probes = probe_pixels(network.side)
         if is_faithful(_last_layer(rounded, probes), _last_layer(graph, probes)):
