@@ -138,11 +138,12 @@ def outcome(
         **dict(zip(_LISTS, lists, strict=True)),
     }
     model = save({name: np.ascontiguousarray(_halved(name, a)) for name, a in arrays.items()})
+    exported = sum(each.nbytes for each in (*own[1].values(), *vars(space.likeness).values()))
     facts = {
         "data_version": snapshot.data_version,
         "examples": len(material.labels),
         "fixed_head": True,
-        "model": costs(backbone, progress, space.encode, len(model)),
+        "model": costs(backbone, progress, space.encode, exported),
     }
     return Outcome(report | facts, model)
 
