@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
 from gridlens.core.errors import counted
 from gridlens.core.project import edits, regions
@@ -14,7 +14,7 @@ from ..widgets.class_picker import ClassPicker
 from ..widgets.grid import PhotoGrid
 from ..widgets.inspector import GUESS_KEYS, Inspector
 from ..widgets.item_view import ItemView
-from ..widgets.keys import Key, arrow_keys, class_keys, install
+from ..widgets.keys import MENU_KEYS, Key, arrow_keys, beside_current, class_keys, install
 
 
 class DecidingPage(QSplitter):
@@ -35,8 +35,10 @@ class DecidingPage(QSplitter):
         self.setChildrenCollapsible(False)
         self.setHandleWidth(1)
         self.setSizes([usual for _, _, usual in parts])
-        self.keys = [*self._shared_keys(), *own_keys]
-        menu, grid = install(self.grid, self.keys), self.grid
+        grid = self.grid
+        open_menu = Key(MENU_KEYS, lambda: menu.popup(beside_current(grid)))
+        self.keys = [*self._shared_keys(), *own_keys, open_menu]
+        menu: QMenu = install(grid, self.keys)
         grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         grid.customContextMenuRequested.connect(
             lambda point: menu.popup(grid.viewport().mapToGlobal(point))

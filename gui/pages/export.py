@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gridlens.core.errors import counted
 from gridlens.core.exchange.annotating import FORMATS
@@ -19,7 +19,7 @@ from gridlens.core.training import running
 from ..models.document import Document
 from ..widgets import files
 from ..widgets.basics import button, card, card_columns, column, label, row
-from ..widgets.choices import choices, with_width
+from ..widgets.choices import Choice, choices, with_width
 from ..widgets.figures import Figures
 
 
@@ -32,11 +32,7 @@ class ExportPage(QWidget):
         self._report: Path | None = None
         self._listed: tuple[list[int], int] | None = None
         self.save_csv = button("Save CSV…", self.ask_save_predictions, icon="table")
-        self.models, self.figures = QComboBox(), Figures()
-        self.models.setAccessibleName("Model to export")
-        self.models.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.models, self.figures = Choice("Model to export"), Figures()
         self.note, self.result = label(role="muted", wrap=True), label(wrap=True)
         self.save_model = button("Export ONNX…", self.ask_save_model, icon="export")
         choice = row(self.models, self.save_model)

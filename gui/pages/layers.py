@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gridlens.core.errors import Cancelled, GridlensError
 from gridlens.core.imaging.item import Item
@@ -19,6 +19,7 @@ from ..charts.cards import ChartCard
 from ..charts.rows import RowChart
 from ..models.document import Document
 from ..widgets.basics import ElidedLabel, column, frame, icon_button, label, row
+from ..widgets.choices import Choice
 from ..widgets.map_list import MapList
 from ..widgets.painting import SMOOTH, draw_photo
 
@@ -49,11 +50,8 @@ class LayersView(QWidget):
         self._profile: Settings | None = None
         self._asked = {"profile": 0, "maps": 0}
         self._item_id, self._followed = -1, -1
-        self.chart, self.scope, self.maps = RowChart(pickable=True), QComboBox(), MapList()
-        self.scope.setAccessibleName("Photos to chart")
-        self.scope.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.chart, self.maps = RowChart(pickable=True), MapList()
+        self.scope = Choice("Photos to chart")
         self.scope.setMinimumContentsLength(11)
         self.card = ChartCard(document, [self.chart], self.scope)
         self._layer, self._name = ElidedLabel("strong"), ElidedLabel("muted", keep_end=True)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QColorDialog, QMenu, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QColorDialog, QMenu
 
 from gridlens.core.project import class_edits
 from gridlens.core.project.names import class_named
@@ -14,12 +14,12 @@ from gridlens.core.project.snapshot import Class
 from ..models.document import Document
 from .class_picker import ClassPicker
 from .dialogs import DEFECT_TITLES, ClassDialog, NameDialog, confirm
-from .keys import Key, install
+from .keys import MENU_KEYS, Key, beside_current, install
 
 
 class ClassActions(QObject):
     def __init__(
-        self, view: QWidget, document: Document, current: Callable[[], Class | None]
+        self, view: QAbstractItemView, document: Document, current: Callable[[], Class | None]
     ) -> None:
         super().__init__(view)
         self._view, self._document, self._edit = view, document, document.session.edit
@@ -30,6 +30,11 @@ class ClassActions(QObject):
         self.keys = [
             Key("F2", on_current(self.rename), "Rename the class"),
             Key("Del", on_current(self._delete), "Delete the class"),
+            Key(
+                MENU_KEYS,
+                on_current(lambda e: self.popup(e, beside_current(view))),
+                "The class's menu",
+            ),
         ]
         install(view, self.keys)
 

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QMenu, QWidget
 
 from gridlens.core.project.class_edits import HOTKEYS
+
+MENU_KEYS = "Shift+F10|Menu"
 
 
 class Key(NamedTuple):
@@ -67,6 +69,12 @@ def install(widget: QWidget, table: Sequence[Key]) -> QMenu:
         if key.in_menu:
             menu.addAction(action)
     return menu
+
+
+def beside_current(view: QAbstractItemView) -> QPoint:
+    """Where a menu opens that was asked for by key."""
+    shown = view.visualRect(view.currentIndex()) & view.viewport().rect()
+    return view.viewport().mapToGlobal(shown.center())
 
 
 def listed(table: Iterable[Key]) -> list[tuple[str, str]]:

@@ -12,6 +12,7 @@ from gridlens.core.training.options import Option
 
 from ..theme import set_glyph
 from .basics import button, column, label, tooltip
+from .choices import Choice
 
 
 class SettingsForm(QWidget):
@@ -80,8 +81,7 @@ class SettingsForm(QWidget):
             line = QLineEdit()
             line.textChanged.connect(self.changed)
             return line
-        box = QComboBox()
-        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        box = Choice(option.title)
         for value, text in option.choices.items():
             box.addItem(text, value)
         box.activated.connect(partial(self._note, option.name))

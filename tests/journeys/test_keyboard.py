@@ -83,3 +83,14 @@ def test_opening_a_pack_starts_a_project_of_its_own(user, labelled, tmp_path):
     user.wait(lambda: user.window.workspace.path != first and user.board.active_id)
     assert [each.colour for each in user.board.snapshot.classes] == colours
     assert api.runs(first) == []
+
+
+def test_shift_f10_opens_the_menu_of_the_photo_or_the_class(user, labelled):
+    classes = user.page.classes.list
+    for view, entry in ((user.page.grid, "Label as…"), (classes, "Merge into…")):
+        view.setFocus()
+        user.press(Key.Key_Down)
+        user.press(Key.Key_F10, Qt.KeyboardModifier.ShiftModifier)
+        menu = QApplication.activePopupWidget()
+        assert entry in [each.text() for each in menu.actions()]
+        menu.close()
