@@ -1,7 +1,9 @@
+import gc
 import os
 import shutil
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from gridlens.core import api
@@ -18,6 +20,35 @@ from support import KINDS, PAIR, PER_KIND, home_in, scene
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+gc.set_threshold(20_000)  # with torch loaded, collecting takes a fifth of an export
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # or idle threads spin on the other's core
+    if hasattr(os, "nice"):
+        os.nice(19)  # the app's workers lower their priority, and the other tests would starve them
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests stay in one process, as do all journeys: a screen has only one focus."""
+    for item in items:
+        is_journey = item.path.parent.name == "journeys"
+        item.add_marker(pytest.mark.xdist_group("window" if is_journey else item.path.stem))
+
+
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory, worker_id):
+    """Fills a folder once a run, whichever process asks first."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+
+    def folder(name, build):
+        with FileLock(shared / f"{name}.lock"):
+            if not (shared / name).exists():
+                build(scratch := tmp_path_factory.mktemp(name))
+                scratch.rename(shared / name)
+        return shared / name
+
+    return folder
 
 
 @pytest.fixture(autouse=True)
@@ -30,21 +61,23 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
-def prepared(backbone, folder):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GRIDLENS_HOME", str(folder))
-        cpu_runtime(backbone, SILENT)
-    return next(folder.rglob("*.onnx"))
+def prepared(backbone, name, built_once):
+    def build(folder):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("GRIDLENS_HOME", str(folder))
+            cpu_runtime(backbone, SILENT)
+
+    return next(built_once(name, build).rglob("*.onnx"))
 
 
 @pytest.fixture(scope="session")
-def prepared_network(tmp_path_factory):
-    return prepared(ENGINES["instant"].backbone, tmp_path_factory.mktemp("prepared"))
+def prepared_network(built_once):
+    return prepared(ENGINES["instant"].backbone, "prepared", built_once)
 
 
 @pytest.fixture(scope="session")
-def prepared_patches(tmp_path_factory):
-    return prepared(PATCHES, tmp_path_factory.mktemp("patches"))
+def prepared_patches(built_once):
+    return prepared(PATCHES, "patches", built_once)
 
 
 @pytest.fixture
@@ -115,14 +148,15 @@ def flight(real_model, photos, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def zoo_cache(tmp_path_factory, prepared_network, drawn_once):
-    folder = tmp_path_factory.mktemp("zoo")
-    with home_in(folder, prepared_network):
-        path = three_labels_a_class(folder / "line.gridlens", drawn_once)
-        api.train(path, engine="ensemble", backbones=PAIR)
-        api.train(path, engine="entropy")
-        api.predict(path)
-    return folder / "cache"
+def zoo_cache(built_once, prepared_network, drawn_once):
+    def build(folder):
+        with home_in(folder, prepared_network):
+            path = three_labels_a_class(folder / "line.gridlens", drawn_once)
+            api.train(path, engine="ensemble", backbones=PAIR)
+            api.train(path, engine="entropy")
+            api.predict(path)
+
+    return built_once("zoo", build) / "cache"
 
 
 @pytest.fixture
