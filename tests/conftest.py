@@ -141,8 +141,24 @@ def three_labels_a_class(path, photos):
     return path
 
 
+@pytest.fixture(scope="session")
+def drawn_features(built_once, prepared_network, drawn_once):
+    def build(folder):
+        with home_in(folder, prepared_network):
+            api.add(folder / "line.gridlens", drawn_once)
+
+    return built_once("features", build) / "cache" / "photos.sqlite"
+
+
 @pytest.fixture
-def flight(real_model, photos, tmp_path):
+def known_photos(real_model, home, drawn_features):
+    """The real model, with the drawn photos' features in its cache."""
+    if not (home / "cache" / drawn_features.name).exists():  # the zoo's has them too
+        shutil.copy(drawn_features, home / "cache")
+
+
+@pytest.fixture
+def flight(known_photos, photos, tmp_path):
     """A project of 40 photos in four classes, the first three of each labelled."""
     return three_labels_a_class(tmp_path / "line.gridlens", photos)
 

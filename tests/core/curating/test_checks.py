@@ -57,7 +57,7 @@ def test_wrong_labels_lead_the_list_with_their_true_class_and_a_small_class_is_s
 
 
 @pytest.fixture
-def messy(real_model, photos, tmp_path):
+def messy(known_photos, photos, tmp_path):
     pylons = photos / "Pylon"
     shutil.copy(pylons / "0.jpg", photos / "Transformer" / "twin.jpg")
     ImageOps.mirror(Image.open(pylons / "1.jpg")).reduce(2).save(pylons / "copy.jpg")

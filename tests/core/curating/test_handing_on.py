@@ -64,7 +64,7 @@ def test_a_cleaned_file_has_no_metadata_and_shows_a_plain_loader_the_same(kind, 
 
 
 @pytest.fixture
-def curated(real_model, photos, tmp_path):
+def curated(known_photos, photos, tmp_path):
     sample.draw("Pylon", 40).save(photos / "Pylon" / "tagged.jpg", exif=private())
     sample.draw("Pylon", 40).save(photos / "Pylon" / "again.png")
     api.add(path := tmp_path / "set.gridlens", photos, labels_from_folders=True)

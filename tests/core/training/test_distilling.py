@@ -24,7 +24,7 @@ FLAGS = [word for name, value in QUICK.items() for word in (f"--{name}", value)]
 
 
 @pytest.fixture
-def catalogue(real_model, photos, tmp_path):
+def catalogue(known_photos, photos, tmp_path):
     """Six classes of six."""
     for kind in KINDS[:2]:
         (photos / f"Negative {kind}").mkdir()
