@@ -14,7 +14,7 @@ from ..widgets.class_picker import ClassPicker
 from ..widgets.grid import PhotoGrid
 from ..widgets.inspector import GUESS_KEYS, Inspector
 from ..widgets.item_view import ItemView
-from ..widgets.keys import MENU_KEYS, Key, arrow_keys, beside_current, class_keys, install
+from ..widgets.keys import MENU_KEY, Key, arrow_keys, beside_current, class_keys, install
 
 
 class DecidingPage(QSplitter):
@@ -36,7 +36,7 @@ class DecidingPage(QSplitter):
         self.setHandleWidth(1)
         self.setSizes([usual for _, _, usual in parts])
         grid = self.grid
-        open_menu = Key(MENU_KEYS, lambda: menu.popup(beside_current(grid)))
+        open_menu = Key(MENU_KEY, lambda: menu.popup(beside_current(grid)))
         self.keys = [*self._shared_keys(), *own_keys, open_menu]
         menu: QMenu = install(grid, self.keys)
         grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)

@@ -14,7 +14,7 @@ from gridlens.core.project.snapshot import Class
 from ..models.document import Document
 from .class_picker import ClassPicker
 from .dialogs import DEFECT_TITLES, ClassDialog, NameDialog, confirm
-from .keys import MENU_KEYS, Key, beside_current, install
+from .keys import MENU_KEY, Key, beside_current, install
 
 
 class ClassActions(QObject):
@@ -31,7 +31,7 @@ class ClassActions(QObject):
             Key("F2", on_current(self.rename), "Rename the class"),
             Key("Del", on_current(self._delete), "Delete the class"),
             Key(
-                MENU_KEYS,
+                MENU_KEY,
                 on_current(lambda e: self.popup(e, beside_current(view))),
                 "The class's menu",
             ),

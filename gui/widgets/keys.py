@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QMenu, QWidget
 
 from gridlens.core.project.class_edits import HOTKEYS
 
-MENU_KEYS = "Shift+F10|Menu"
+MENU_KEY = "Shift+F10"  # Qt answers the Menu key itself, so a shortcut would open a second menu
 
 
 class Key(NamedTuple):
