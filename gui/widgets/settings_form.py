@@ -97,6 +97,8 @@ class SettingsForm(QWidget):
 
 
 def _as_text(value: object) -> str:
+    if value is None or value == []:
+        return "automatic"
     if isinstance(value, list):
         return "  ".join(map(_as_text, value))
-    return "automatic" if value is None else value if isinstance(value, str) else f"{value:g}"
+    return value if isinstance(value, str) else f"{value:g}"
