@@ -4,12 +4,13 @@ import csv
 import json
 import multiprocessing
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from common import BIN, arguments, cifar_classes, examples_folder, flight, made_by, print_table
 from window import (
@@ -151,7 +152,9 @@ def one_interface(interface, part, day):
             wait_until(lambda: not (user.session.jobs or user.session.intake.is_reading))
         for name, step in steps_of(part, day).items():
             if name == "merge a project":
-                shutil.copyfile(day.project, day.out / "colleague.gridlens")
+                # The window may be storing reduced copies, which would tear a plain file copy.
+                with closing(sqlite3.connect(day.project, timeout=60)) as db:
+                    db.execute("VACUUM INTO ?", [str(day.out / "colleague.gridlens")])
             began, gaps = time.perf_counter(), []
             with watching_memory(peaks := [], own=interface != "Command"):
                 if interface == "Window":
