@@ -48,8 +48,9 @@ def one_size(options, each):
             pause(0.3)
         figures[f"Longest stall, {name}, ms"] = 1000 * max(gaps)
 
-    def label_delay(step):
-        grid.go_to(each * step + 50 + step % 7)
+    def label_delay(step, classes):
+        # Another photo for each number of classes: a label that is given again needs no refit.
+        grid.go_to(each * step + 20 + classes % 7 * 5 + step % 5)
         pause(0.3)
         before, began = document.board.snapshot, time.perf_counter()
         QTest.keyClick(grid, str(1 + step % 5))
@@ -80,7 +81,7 @@ def one_size(options, each):
             )
             pause(3)
             with phase(f"labelling {classes} classes"):
-                delay = statistics.median(label_delay(step) for step in range(11))
+                delay = statistics.median(label_delay(step, classes) for step in range(11))
             figures[f"Label to predictions, {classes} classes, ms"] = delay
         with phase("scrolling"):
             for position in range(0, len(items), len(items) // 40):
