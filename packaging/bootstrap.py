@@ -1,4 +1,4 @@
-"""Set Gridlens up in .venv, then open its window or run its tests. Needs only Python 3.11+."""
+"""Set Gridlens up in .venv, then open its window or run its tests. Needs only Python."""
 
 import argparse
 import ctypes
@@ -7,13 +7,17 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+INTERPRETER = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+PYTHON = VENV / INTERPRETER
 STAMP = VENV / "gridlens-installed"
 LOCK = "requirements.lock"
+# The newest Python that ONNX Runtime is built for. A newer one can start this script.
+VERSION = (ROOT / ".python-version").read_text().strip()
 
 # What Qt needs beyond its wheels: library, then its package on Debian, Fedora and Arch.
 QT_LIBRARIES = (
@@ -74,13 +78,42 @@ def torch_backend(choice: str, system: str, has_nvidia: bool) -> str | None:
     return "auto" if choice == "gpu" or (choice == "auto" and has_nvidia) else "cpu"
 
 
+def is_usable(environment: Path) -> bool:
+    probe = environment / INTERPRETER, "-c", "import pip, sys; print(sys.version)"
+    return probe[0].exists() and subprocess.run(
+        probe, capture_output=True, text=True, check=False
+    ).stdout.startswith(f"{VERSION}.")
+
+
+def create_environment(folder: Path) -> None:
+    """Replaces `folder`. uv finds the right Python on this computer, or else fetches it."""
+    if sys.version.startswith(f"{VERSION}."):
+        create_with_this_python(folder)
+        return
+    print(f"Gridlens runs on Python {VERSION}, which is now found or fetched.", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        create_with_this_python(Path(scratch))
+        module = Path(scratch, INTERPRETER), "-m"
+        uv = *module, "uv", "venv", "--clear", "--no-project", "--python", VERSION, folder
+        if not (
+            succeeds(*module, "pip", "install", "--quiet", "--constraint", LOCK, "uv")
+            and succeeds(*uv, "--seed")
+        ):
+            sys.exit(f"Could not get Python {VERSION}. Check the network or install it, and retry.")
+
+
+def create_with_this_python(folder: Path) -> None:
+    if not succeeds(sys.executable, "-m", "venv", "--clear", folder):
+        sys.exit("Could not create .venv. On Debian and Ubuntu: sudo apt-get install python3-venv")
+
+
 def install(choice: str | None) -> None:
     recipe = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", LOCK))
-    wanted = hashlib.sha256(recipe + os.fsencode(ROOT)).hexdigest()
+    wanted = hashlib.sha256(recipe + os.fsencode(ROOT) + VERSION.encode()).hexdigest()
     if choice in (None, "default") and STAMP.exists() and STAMP.read_text() == wanted:
         return  # so that later starts need no network
-    if not STAMP.exists() and not succeeds(sys.executable, "-m", "venv", VENV):
-        sys.exit("Could not create .venv. On Debian and Ubuntu: sudo apt-get install python3-venv")
+    if not is_usable(VENV):
+        create_environment(VENV)
     pip = (PYTHON, "-m", "pip", "install", "--constraint", LOCK)
     backend = torch_backend(choice or "auto", sys.platform, bool(shutil.which("nvidia-smi")))
     if backend:
@@ -108,8 +141,6 @@ def main() -> int:
         help="which PyTorch build to install; a first set-up matches this computer's GPU",
     )
     options, rest = parser.parse_known_args()
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Gridlens needs Python 3.11 or newer.")
     if sys.platform == "linux":
         ensure_qt_libraries()
     install(options.torch)

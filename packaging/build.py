@@ -1,4 +1,4 @@
-"""Build this system's installers into dist/. Needs only Python 3.11+ and the network."""
+"""Build this system's installers into dist/. Needs only Python and the network."""
 
 import argparse
 import os
@@ -9,11 +9,11 @@ import sys
 import tomllib
 from pathlib import Path
 
-from bootstrap import LOCK, ROOT, ensure_qt_libraries, succeeds
+from bootstrap import INTERPRETER, LOCK, ROOT, VERSION, create_environment, ensure_qt_libraries, succeeds
 from formats import HERE, Frozen, run, wrap
 
 SOURCES = ("core", "gui", "resources", "pyproject.toml", "README.md")
-CUDA_BUILD = "cu130"
+CUDA_BUILD = "cu132"
 
 
 def build_wheel(python: Path, folder: Path) -> Path:
@@ -53,13 +53,14 @@ def install_torch(python: Path, edition: str, others: Path) -> None:
 
 def environment(work: Path, edition: str) -> Path:
     """A Python with the wheel installed, and nothing for development. It is kept between builds."""
-    python = work / "venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    python = work / "venv" / INTERPRETER
     lock, others = (ROOT / LOCK).read_text(encoding="utf-8"), work / "constraints.txt"
-    if not (stamp := work / "venv" / LOCK).exists() or stamp.read_text(encoding="utf-8") != lock:
-        run(sys.executable, "-m", "venv", "--clear", work / "venv")
+    stamp, wanted = work / "venv" / LOCK, VERSION + lock
+    if not stamp.exists() or stamp.read_text(encoding="utf-8") != wanted:
+        create_environment(work / "venv")
         others.write_text(re.sub(r"(?m)^torch(vision)?==.*", "", lock), encoding="utf-8")
         install_torch(python, edition, others)
-        stamp.write_text(lock, encoding="utf-8")
+        stamp.write_text(wanted, encoding="utf-8")
     wheel, pip = build_wheel(python, work / "wheel"), (python, "-m", "pip", "install", "--quiet")
     run(*pip, "--constraint", others, wheel, "pyinstaller")
     run(*pip, "--force-reinstall", "--no-deps", wheel)

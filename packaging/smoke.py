@@ -1,4 +1,4 @@
-"""Try an installed Gridlens as a field engineer would have it. Needs only Python 3.11+.
+"""Try an installed Gridlens as a field engineer would have it. Needs only Python.
 
 It gets an empty home folder with spaces and accents in its path, and no Python on its PATH. On
 Linux it also runs as an ordinary user without a network, and strace proves that it never asks for
