@@ -5,11 +5,11 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Halves = NDArray[np.float16]
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
-Pixels = NDArray[np.uint8]
+type Floats = NDArray[np.float32]
+type Halves = NDArray[np.float16]
+type Ints = NDArray[np.int64]
+type Bools = NDArray[np.bool_]
+type Pixels = NDArray[np.uint8]
 
 
 def unit_length(rows: Floats) -> Floats:

@@ -48,7 +48,7 @@ class Labelled:
         labels: Ints,
         names: list[str],
         progress: Progress,
-    ) -> "Labelled":
+    ) -> Labelled:
         pool = build_pool(engine, store, hashes)
         if pool is None:
             raise GridlensError("None of the photos could be read. Relink them, or try again.")
@@ -61,7 +61,7 @@ class Labelled:
     @classmethod
     def of(
         cls, engine: Engine, store: FeatureStore, snapshot: Snapshot, progress: Progress
-    ) -> "Labelled":
+    ) -> Labelled:
         hashes, names = snapshot.items.hashes, snapshot.class_names
         return cls.build(engine, store, hashes, snapshot.labels, names, progress)
 
@@ -81,7 +81,7 @@ def tell_if_disputed(rows: Ints, labels: Ints, examples: Examples, progress: Pro
 def refuse_lost_class(labels: Ints, kept: Ints, names: Sequence[str]) -> None:
     """Its photos would be filed under the other classes."""
     if len(lost := np.setdiff1d(labels[labels != UNLABELLED], kept)):
-        raise no_usable_example(names[lost[0]])
+        raise no_usable_example(names[int(lost[0])])
 
 
 def no_usable_example(name: str) -> GridlensError:

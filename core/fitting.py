@@ -21,7 +21,7 @@ class Judged:
     snapshot: Snapshot
     verdicts: Verdicts
 
-    def without_lent(self) -> "Judged":
+    def without_lent(self) -> Judged:
         rows, classes = (
             np.flatnonzero(~self.snapshot.is_lent),
             np.arange(len(self.snapshot.classes)),
@@ -60,7 +60,7 @@ class Fit:
     classes: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, chosen: Chosen, snapshot: Snapshot, pool: Pool, rows: Ints) -> "Fit":
+    def of(cls, chosen: Chosen, snapshot: Snapshot, pool: Pool, rows: Ints) -> Fit:
         examples = Examples.among(rows, snapshot.labels)
         try:
             head, classes = chosen.fit(snapshot, pool, examples)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 from pathlib import Path
 
 from .boxing import BoxReport
@@ -22,7 +23,7 @@ from .project.relink import shared_ending
 from .project.snapshot import UNLABELLED, Snapshot
 from .project.store import Project
 
-Batch = list[tuple[Photo, str | None] | Skipped]
+type Batch = list[tuple[Photo, str | None] | Skipped]
 
 _COPIES_PER_COMMIT = 200
 
@@ -212,10 +213,8 @@ def keep_example_copies(project: Project, most: int | None = None) -> bool:
     """Store a reduced copy of each example that lacks one. True if `most` left some to do."""
     wanted = sorted(cache.present(PREVIEW, project.examples_without_copy()))
     chosen = wanted[:most]
-    for start in range(0, len(chosen), _COPIES_PER_COMMIT):
-        project.keep_copies(
-            cache.fetch(PREVIEW, chosen[start : start + _COPIES_PER_COMMIT]).items()
-        )
+    for some in batched(chosen, _COPIES_PER_COMMIT):
+        project.keep_copies(cache.fetch(PREVIEW, some).items())
     return len(chosen) < len(wanted)
 
 

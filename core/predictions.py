@@ -40,7 +40,7 @@ class Examples(NamedTuple):
     classes: Ints
 
     @classmethod
-    def among(cls, rows: Ints, labels: Ints) -> "Examples":
+    def among(cls, rows: Ints, labels: Ints) -> Examples:
         """`rows` gives each item's row in the pool. Identical files labelled apart are left out."""
         items = np.flatnonzero((labels != UNLABELLED) & (rows >= 0))
         _, first, twin = np.unique(rows[items], return_index=True, return_inverse=True)
@@ -75,13 +75,13 @@ class Verdicts:
     defect: Floats
 
     @classmethod
-    def pending(cls, count: int) -> "Verdicts":
+    def pending(cls, count: int) -> Verdicts:
         shape = count, TOP_CLASSES
         chances, status = np.zeros(shape, np.float32), np.full(count, Status.PENDING)
         return cls(np.full(shape, -1), chances, status, np.zeros(count, np.float32))
 
     @classmethod
-    def of(cls, head: Head, codes: Floats, is_defect: Bools | None = None) -> "Verdicts":
+    def of(cls, head: Head, codes: Floats, is_defect: Bools | None = None) -> Verdicts:
         verdicts = cls.pending(len(codes))
 
         def judge(part: slice) -> None:
@@ -98,7 +98,7 @@ class Verdicts:
         list(map_rows(judge, len(codes)))
         return verdicts
 
-    def arranged(self, rows: Ints, classes: Ints) -> "Verdicts":
+    def arranged(self, rows: Ints, classes: Ints) -> Verdicts:
         """The verdicts at `rows`, with class i renumbered to `classes[i]`; -1 in either is none."""
         result = Verdicts.pending(len(rows))
         found = np.flatnonzero(rows >= 0)
@@ -110,7 +110,7 @@ class Verdicts:
         result.defect[found] = self.defect[rows[found]]
         return result
 
-    def doubting(self, too_wide: Bools) -> "Verdicts":
+    def doubting(self, too_wide: Bools) -> Verdicts:
         """What is said of a whole frame by a model that learned from parts of one means nothing."""
         doubted = too_wide & (self.status != Status.PENDING)
         status, defect = np.where(doubted, Status.UNKNOWN, self.status), self.defect * ~doubted

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .window import MainWindow
 
 
-def make_application() -> "QApplication":
+def make_application() -> QApplication:
     from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QApplication
 
@@ -64,7 +64,7 @@ def main() -> int:
         return 1
 
 
-def _run(app: "QApplication", paths: Sequence[Path], crashed: bool, self_test: str | None) -> int:
+def _run(app: QApplication, paths: Sequence[Path], crashed: bool, self_test: str | None) -> int:
     from PySide6.QtCore import qInstallMessageHandler
 
     from .opening import OpenRequests
@@ -86,7 +86,7 @@ def _run(app: "QApplication", paths: Sequence[Path], crashed: bool, self_test: s
     return app.exec()
 
 
-def show_errors_in(window: "MainWindow") -> None:
+def show_errors_in(window: MainWindow) -> None:
     """From any thread. None of them closes the window."""
     show: Callable[[GridlensError], None] = window.background.relay(window.show_error)
 

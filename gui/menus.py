@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Menus:
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         self._window = window
         self._need_project: list[QAction] = []
         add, on_project = self._add, self._add_for_project

@@ -22,7 +22,7 @@ from gridlens.core.project.store import SUFFIX, Project
 from gridlens.core.session.dropping import Drop, FolderUse, copies_folder, new_project_path
 
 from .menus import Menus
-from .models.background import Background, Result
+from .models.background import Background
 from .models.settings import Settings
 from .pages.welcome import WelcomePage
 from .theme import SCHEMES, app_icon, theme
@@ -205,7 +205,7 @@ class MainWindow(QMainWindow):
             self.settings.geometry = self.saveGeometry()
             self.background.close()
 
-    def _later(self, work: Callable[[], Result], then: Callable[[Result], object]) -> None:
+    def _later[Result](self, work: Callable[[], Result], then: Callable[[Result], object]) -> None:
         def done(result: Result) -> None:
             self.status.clearMessage()
             then(result)

@@ -9,7 +9,15 @@ import sys
 import tomllib
 from pathlib import Path
 
-from bootstrap import INTERPRETER, LOCK, ROOT, VERSION, create_environment, ensure_qt_libraries, succeeds
+from bootstrap import (
+    INTERPRETER,
+    LOCK,
+    ROOT,
+    VERSION,
+    create_environment,
+    ensure_qt_libraries,
+    succeeds,
+)
 from formats import HERE, Frozen, run, wrap
 
 SOURCES = ("core", "gui", "resources", "pyproject.toml", "README.md")

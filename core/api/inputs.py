@@ -23,8 +23,8 @@ from ..project.names import clean_name
 from ..project.photo_edits import MAX_PHOTOS
 from ..project.snapshot import UNLABELLED
 
-Place = str | os.PathLike[str]
-Places = Place | Iterable[Place]
+type Place = str | os.PathLike[str]
+type Places = Place | Iterable[Place]
 
 
 class Analysed(NamedTuple):

@@ -20,7 +20,7 @@ class Places:
     metres: Floats
 
     @classmethod
-    def of(cls, frames: Items, captures: Captures) -> "Places":
+    def of(cls, frames: Items, captures: Captures) -> Places:
         known = (captures.get(each) for each in frames.hashes)
         pairs = [(each.longitude, each.latitude) if each else (None, None) for each in known]
         degrees = np.array(pairs, float).reshape(-1, 2)

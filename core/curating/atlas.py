@@ -26,11 +26,11 @@ class Atlas:
     ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     positions: Floats = field(default_factory=lambda: np.empty((0, 2), np.float32))
 
-    def only(self, ids: Ints) -> "Atlas":
+    def only(self, ids: Ints) -> Atlas:
         kept = np.isin(self.ids, ids)
         return Atlas(self.ids[kept], self.positions[kept])
 
-    def on(self, snapshot: Snapshot) -> "Plotted":
+    def on(self, snapshot: Snapshot) -> Plotted:
         """Without the items that have gone since."""
         rows = snapshot.items.rows_of(self.ids)
         atlas, rows = Atlas(self.ids[rows >= 0], self.positions[rows >= 0]), rows[rows >= 0]

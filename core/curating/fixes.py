@@ -8,7 +8,7 @@ from ..project import curation, edits
 from ..project.store import Project
 from .findings import Finding, Findings, Kind
 
-Fix = Callable[[Project], None]
+type Fix = Callable[[Project], None]
 
 _LIKELY = 0.15  # under this doubt, most labels are right
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 from ..arrays import Floats, Ints
 from ..features.backbones import AnyBackbone
 
-Arrays = Mapping[str, Floats]
+type Arrays = Mapping[str, Floats]
 
 
 class Scores(NamedTuple):

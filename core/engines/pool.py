@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 import numpy as np
 
@@ -72,8 +73,8 @@ def encode_cached(
 ) -> Iterator[tuple[list[str], Floats]]:
     """A chunk at a time: features are an order of magnitude larger than codes."""
     size = min(_VALUES_AT_ONCE // store.backbone.feature_count + 1, _CHUNK)
-    for start in range(0, len(hashes), size):
-        found, features = store.load(hashes[start : start + size])
+    for some in batched(hashes, size):
+        found, features = store.load(some)
         yield found, space.encode(features)
 
 

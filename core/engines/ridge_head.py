@@ -23,7 +23,7 @@ class _Points(NamedTuple):
     plain: Floats
 
     @classmethod
-    def of(cls, codes: Floats, metric: Floats) -> "_Points":
+    def of(cls, codes: Floats, metric: Floats) -> _Points:
         inside, outside = codes[:, :-1], codes[:, -1]
         return cls(
             inside, np.square(inside) @ metric + outside, np.vecdot(inside, inside) + outside

@@ -19,7 +19,8 @@ class ConvolutionalVoter:
     offsets: tuple[Floats, ...]
 
     def votes(self, features: Floats) -> Floats:
-        return self.last_hidden(features) @ self.weights[-1] + self.offsets[-1]
+        votes: Floats = self.last_hidden(features) @ self.weights[-1] + self.offsets[-1]
+        return votes
 
     def last_hidden(self, features: Floats) -> Floats:
         step, window = max(_POSITIONS_AT_ONCE // self.block**2, 1), self._window()
@@ -58,7 +59,8 @@ class LinearVoter:
     plain: Ints
 
     def votes(self, features: Floats) -> Floats:
-        return features @ self.weights + self.offsets
+        votes: Floats = features @ self.weights + self.offsets
+        return votes
 
     def looks(self, features: Floats) -> Floats:
         return np.take(features, self.plain, axis=1)

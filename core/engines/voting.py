@@ -35,12 +35,12 @@ class Likeness:
     spread: Floats
 
     @classmethod
-    def fit(cls, looks: Floats, labels: Ints) -> "Likeness":
+    def fit(cls, looks: Floats, labels: Ints) -> Likeness:
         mean, variance = looks.mean(axis=0), looks.var(axis=0)
         steadied = variance + variance.mean() + 1e-9
         scale = 1 / np.sqrt(steadied * ((variance / steadied).sum() + 1e-3))
         standard = (looks - mean) * scale
-        means = _averaging(labels, labels.max() + 1) @ standard
+        means = _averaging(labels, int(labels.max()) + 1) @ standard
         reaches, spread = calibration.class_reach(np.pad(standard, ((0, 0), (0, 1))), labels, means)
         return cls(mean, scale, means, reaches, np.array([spread], np.float32))
 
@@ -67,7 +67,7 @@ class VotingHead:
     sharpness: Floats
 
     @classmethod
-    def calibrated(cls, held_out: Floats, labels: Ints) -> "VotingHead":
+    def calibrated(cls, held_out: Floats, labels: Ints) -> VotingHead:
         """From the votes that examples got from models that had not seen them."""
         count = held_out.shape[1]
         centred = held_out - held_out.mean(axis=1, keepdims=True)
@@ -76,7 +76,7 @@ class VotingHead:
         return cls(unit * calibration.pair_sharpness(unit * centred, *given))
 
     @classmethod
-    def untested(cls, own: Floats) -> "VotingHead":
+    def untested(cls, own: Floats) -> VotingHead:
         """With one example a class none can be held out, so not even those earn confidence."""
         sharpness = _UNTESTED_LEAD / (np.ptp(own, axis=1).max() + 1e-6)
         return cls(np.full((own.shape[1],) * 2, sharpness, np.float32))

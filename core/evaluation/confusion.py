@@ -19,7 +19,7 @@ READABLE_CLASSES = 16
 AS_ONE = "Duplicates, regions of one photo and whatever else the split keeps together count as one."
 
 # From the rows of some examples, their labels and the rows of queries to the queries' scores.
-Learner = Callable[[Ints, Ints, Ints], Scores]
+type Learner = Callable[[Ints, Ints, Ints], Scores]
 
 
 class ClassScore(NamedTuple):
@@ -57,7 +57,7 @@ class Confusion:
     note: str = ""
 
     @classmethod
-    def of(cls, classes: tuple[str, ...], ids: Ints, actual: Ints, scores: Scores) -> "Confusion":
+    def of(cls, classes: tuple[str, ...], ids: Ints, actual: Ints, scores: Scores) -> Confusion:
         predicted, roc = scores.chances.argmax(axis=1), Roc.of(scores.chances, actual)
         return cls(classes, ids, actual, predicted, statuses(scores), roc)
 
@@ -108,7 +108,7 @@ class Confusion:
     def unscored_classes(self) -> list[str]:
         return [score.name for score in self.class_scores if not score.items]
 
-    def beats(self, other: "Confusion") -> bool:
+    def beats(self, other: Confusion) -> bool:
         """Whether its balanced accuracy on the same items is higher by more than noise, at 95%."""
         gains = (self.predicted == self.actual).astype(float) - (other.predicted == other.actual)
         shares = gains / np.bincount(self.actual)[self.actual]

@@ -15,7 +15,7 @@ _ATTEMPTS = 1000
 
 # From examples' codes, their labels and queries' codes to a score for each query and class.
 # The codes may also be row numbers, where the classifier holds the data itself.
-Classifier = Callable[[Any, Ints, Any], Floats]
+type Classifier = Callable[[Any, Ints, Any], Floats]
 
 
 class Episode(NamedTuple):
@@ -75,7 +75,8 @@ def draw_episodes(
 def nearest_mean(examples: Floats, labels: Ints, queries: Floats) -> Floats:
     """The simple classifier for frozen features. It uses nothing but the episode's examples."""
     sums = examples.reshape(labels[-1] + 1, -1, examples.shape[1]).sum(axis=1)
-    return queries @ unit_length(sums).T
+    likeness: Floats = queries @ unit_length(sums).T
+    return likeness
 
 
 def score_episodes(

@@ -23,7 +23,7 @@ class Roc(NamedTuple):
     curves: dict[int, Curve]
 
     @classmethod
-    def of(cls, chances: Floats, actual: Ints) -> "Roc":
+    def of(cls, chances: Floats, actual: Ints) -> Roc:
         present = np.unique(actual).tolist()
         return cls({c: _curve(chances[:, c], actual == c) for c in present if len(present) > 1})
 

@@ -23,7 +23,7 @@ class Group(NamedTuple):
     middle: Floats
 
     @classmethod
-    def of(cls, class_index: int, labelled: bool, points: Floats) -> "Group":
+    def of(cls, class_index: int, labelled: bool, points: Floats) -> Group:
         middle = np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()
         return cls(class_index, labelled, points, points[middle])
 
@@ -38,7 +38,7 @@ class SimilarityMap:
     @classmethod
     def of_ids(
         cls, snapshot: Snapshot, ids: Sequence[int], positions: Sequence[Sequence[float]]
-    ) -> "SimilarityMap | None":
+    ) -> SimilarityMap | None:
         """A stored map, without the items that have been removed since."""
         rows = snapshot.items.rows_of(np.array(ids))
         kept = rows >= 0

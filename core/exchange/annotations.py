@@ -33,7 +33,7 @@ _YAML = (".yaml", ".yml")
 _SUFFIXES = (".json", ".xml", ".txt")
 _FAULTS = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
-Edges = tuple[float, float, float, float]
+type Edges = tuple[float, float, float, float]
 
 
 class Entry(NamedTuple):
@@ -268,7 +268,7 @@ def _class_list(file: Path) -> _Classes | None:
 def _numbers(values: Any, count: int, what: str) -> list[float]:
     try:
         numbers = [float(str(each).replace(",", ".")) for each in values]
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         numbers = []
     if isinstance(values, str) or len(numbers) != count or not all(map(math.isfinite, numbers)):
         raise ValueError(f"{what} should be {'a number' if count == 1 else f'{count} numbers'}")

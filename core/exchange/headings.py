@@ -33,7 +33,7 @@ BLANKS = (
 )
 LOOKED_AT = 60  # rows, for the header and for what a column holds
 
-Rows = dict[int, list[str]]
+type Rows = dict[int, list[str]]
 
 
 class WrongTable(GridlensError):

@@ -88,7 +88,7 @@ class ExportedModel:
             raise ValueError("its graph does not fit its classes")
 
     @classmethod
-    def open(cls, path: Path) -> "ExportedModel":
+    def open(cls, path: Path) -> ExportedModel:
         try:
             if not path.is_file():
                 raise GridlensError(f"There is no model at {path}. Check the path.")

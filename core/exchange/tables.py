@@ -10,7 +10,7 @@ from ..folders import replacing
 from ..predictions import Prediction
 from .targets import check_target
 
-Table = Iterable[Sequence[object]]
+type Table = Iterable[Sequence[object]]
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 

@@ -58,7 +58,7 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
     def __len__(self) -> int:
         return len(self.value)
 
-    def __getitem__(self, key: Any) -> "Traced":
+    def __getitem__(self, key: Any) -> Traced:
         if isinstance(key, Traced):
             return Traced(self.value[key.value], "Gather", self, key)
         if isinstance(key, slice):
@@ -69,34 +69,34 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
             return self.reshape(taken.shape)
         return self.reshape(-1)[Traced(taken)]
 
-    def reshape(self, *shape: Any) -> "Traced":
+    def reshape(self, *shape: Any) -> Traced:
         value = self.value.reshape(*shape)
         return Traced(value, "Reshape", self, value.shape)
 
     @property
-    def T(self) -> "Traced":
+    def T(self) -> Traced:
         return Traced(self.value.T, "Transpose", self)
 
-    def astype(self, kind: Any, copy: bool = True) -> "Traced":
+    def astype(self, kind: Any, copy: bool = True) -> Traced:
         to = helper.np_dtype_to_tensor_dtype(np.dtype(kind))
         return Traced(self.value.astype(kind), "Cast", self, to=to)
 
-    def sum(self, axis: int, keepdims: bool = False) -> "Traced":
+    def sum(self, axis: int, keepdims: bool = False) -> Traced:
         return self._reduced("sum", axis, keepdims)
 
-    def mean(self, axis: int) -> "Traced":
+    def mean(self, axis: int) -> Traced:
         return self._reduced("mean", axis, False)
 
-    def max(self, axis: int, keepdims: bool = False) -> "Traced":
+    def max(self, axis: int, keepdims: bool = False) -> Traced:
         return self._reduced("max", axis, keepdims)
 
-    def min(self, axis: int, keepdims: bool = False) -> "Traced":
+    def min(self, axis: int, keepdims: bool = False) -> Traced:
         return self._reduced("min", axis, keepdims)
 
-    def argmax(self, axis: int) -> "Traced":
+    def argmax(self, axis: int) -> Traced:
         return Traced(self.value.argmax(axis), "ArgMax", self, axis=axis, keepdims=0)
 
-    def _reduced(self, how: str, axis: int, keepdims: bool) -> "Traced":
+    def _reduced(self, how: str, axis: int, keepdims: bool) -> Traced:
         value = getattr(self.value, how)(axis, keepdims=keepdims)
         return Traced(value, f"Reduce{how.title()}", self, [axis], keepdims=int(keepdims))
 

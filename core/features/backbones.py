@@ -12,7 +12,7 @@ from ..arrays import Floats, Pixels
 READING_VERSION = 1  # raise when decoding or the network changes what a photo's features are
 PATCH = 14  # pixels a side
 
-Statistic = Literal["class_token", "centre_mean", "spread", "neuron_peak", "patches"]
+type Statistic = Literal["class_token", "centre_mean", "spread", "neuron_peak", "patches"]
 
 
 class Tap(NamedTuple):
@@ -172,7 +172,7 @@ class Composite(ABC):
         return hash(self.key)
 
 
-AnyBackbone = Backbone | OnnxBackbone | Composite
+type AnyBackbone = Backbone | OnnxBackbone | Composite
 
 
 DINOV2_SMALL = Backbone(

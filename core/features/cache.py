@@ -5,8 +5,8 @@ import threading
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
+from itertools import batched
 from pathlib import Path
-from typing import TypeVar
 
 from ..errors import GridlensError, disk_full, writing
 from ..folders import cache_folder
@@ -14,7 +14,6 @@ from ..folders import cache_folder
 MAX_BYTES = 6 * 10**9
 _HASHES_PER_QUERY = 500
 
-Result = TypeVar("Result")
 
 _thread = threading.local()
 
@@ -43,8 +42,7 @@ def present(kind: str, hashes: Sequence[str]) -> set[str]:
 
 def sound(kind: str, hashes: Sequence[str]) -> set[str]:
     """Like `present`, but each entry is read and checked."""
-    starts = range(0, len(hashes), _HASHES_PER_QUERY)
-    return {each for n in starts for each in fetch(kind, hashes[n : n + _HASHES_PER_QUERY])}
+    return {each for some in batched(hashes, _HASHES_PER_QUERY) for each in fetch(kind, some)}
 
 
 def store(entries: Iterable[tuple[str, str, bytes]]) -> None:
@@ -97,8 +95,7 @@ def _used_bytes(db: sqlite3.Connection) -> int:
 def _select(columns: str, kind: str, hashes: Sequence[str]) -> list[tuple[str, bytes]]:
     def read(db: sqlite3.Connection) -> list[tuple[str, bytes]]:
         rows = []
-        for start in range(0, len(hashes), _HASHES_PER_QUERY):
-            some = hashes[start : start + _HASHES_PER_QUERY]
+        for some in batched(hashes, _HASHES_PER_QUERY):
             marks = ",".join("?" * len(some))
             query = f"SELECT {columns} FROM entries WHERE kind = ? AND hash IN ({marks})"
             rows += db.execute(query, (kind, *some)).fetchall()
@@ -110,7 +107,7 @@ def _select(columns: str, kind: str, hashes: Sequence[str]) -> list[tuple[str, b
     return _use(read) if hashes else []
 
 
-def _use(action: Callable[[sqlite3.Connection], Result], retry: bool = True) -> Result:
+def _use[Result](action: Callable[[sqlite3.Connection], Result], retry: bool = True) -> Result:
     """A connection per use: threads and processes share the file, and it may vanish at any time."""
     path = _path()
     try:

@@ -9,7 +9,7 @@ from .backbones import Composite
 from .runtime import Device
 
 # From photos to an array for each wanted layer.
-Runner = Callable[[Pixels], list[Floats]]
+type Runner = Callable[[Pixels], list[Floats]]
 
 
 def output_name(layer: int) -> str:

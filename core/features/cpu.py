@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from blake3 import blake3
@@ -24,8 +24,6 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
 import onnxruntime
 
 onnxruntime.disable_telemetry_events()
-
-Opened = TypeVar("Opened")
 
 
 def open_graph(graph: Path | bytes) -> Any:
@@ -87,7 +85,7 @@ def _composite_runtime(backbone: Composite, progress: Progress) -> CompositeRunt
     return CompositeRuntime(backbone, Device("CPU", "+".join(precisions)), runners)
 
 
-def _prepared(
+def _prepared[Opened](
     network: Backbone | Network, open_it: Callable[[Path, str], Opened], progress: Progress
 ) -> Opened:
     paths = prepared_paths(network)

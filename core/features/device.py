@@ -4,7 +4,7 @@ import os
 import platform
 import shutil
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from gridlens import resources
 
@@ -12,8 +12,6 @@ from ..errors import GpuUnusable, GridlensError
 from ..jobs.progress import SILENT, Progress
 from .backbones import AnyBackbone, Backbone, Composite, OnnxBackbone
 from .runtime import Device, Runtime
-
-Result = TypeVar("Result")
 
 _loaded: dict[AnyBackbone, Runtime] = {}
 
@@ -78,7 +76,7 @@ def loaded_runtime(backbone: AnyBackbone) -> Runtime | None:
     return _loaded.get(backbone)
 
 
-def with_runtime(
+def with_runtime[Result](
     backbone: AnyBackbone, work: Callable[[Runtime], Result], progress: Progress = SILENT
 ) -> Result:
     """Run `work`, and run it again on the CPU if the GPU gives out part-way."""

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import batched
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -31,9 +31,8 @@ _COPY = "-copy"  # marks features of a reduced copy, used only while the photo's
 _BATCH_SECONDS = 0.4
 _SEGMENT_CHUNK = 128
 
-Result = TypeVar("Result")
-Entry = tuple[str, str, bytes]
-Outcome = tuple[Path, Photo | Skipped]
+type Entry = tuple[str, str, bytes]
+type Outcome = tuple[Path, Photo | Skipped]
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class FeatureStore:
     precision: str
 
     @classmethod
-    def of(cls, runtime: Runtime) -> "FeatureStore":
+    def of(cls, runtime: Runtime) -> FeatureStore:
         return cls(runtime.backbone, runtime.device.precision)
 
     @property
@@ -150,8 +149,9 @@ def read_photos(
         return Photo(str(path), digest, len(data), width, height, modified)
 
     step = "Analysing photos" if runtime else "Reading photos"
-    chunks = (paths[start : start + size] for start in range(0, len(paths), size))
-    return _cached_in_batches(map_ahead(read_some, chunks), step, len(paths), progress)
+    return _cached_in_batches(
+        map_ahead(read_some, batched(paths, size)), step, len(paths), progress
+    )
 
 
 def read_items(
@@ -197,7 +197,7 @@ def _failure(item: Item, outcome: Photo | Skipped) -> str:
     return "" if outcome.hash == item.hash else CHANGED
 
 
-def _cached_in_batches(
+def _cached_in_batches[Result](
     results: Iterable[tuple[list[Result], list[Entry]]], step: str, total: int, progress: Progress
 ) -> Iterator[list[Result]]:
     batch: list[Result] = []

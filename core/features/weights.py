@@ -155,7 +155,7 @@ def _read(path: Path, backbone: Pretrained) -> dict[str, Floats] | None:
         with opened:
             names = [name for name in opened.keys() if name.startswith(backbone.prefix)]  # noqa: SIM118
             tensors = {name: opened.get_tensor(name) for name in names}
-    except (OSError, SafetensorError, TypeError):
+    except OSError, SafetensorError, TypeError:
         return None
     return None if backbone.fingerprint not in ("", fingerprint(tensors)) else tensors
 

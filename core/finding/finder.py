@@ -32,7 +32,7 @@ class Scale(NamedTuple):
     close: float
 
     @classmethod
-    def of(cls, kind: Kind) -> "Scale":
+    def of(cls, kind: Kind) -> Scale:
         """It follows the smaller of the boxed parts."""
         thin = float(np.quantile(np.concatenate([_detail(each) for each in kind.frames]), 0.25))
         longest = np.median([max(each.photo.width, each.photo.height) for each in kind.frames])
@@ -56,7 +56,7 @@ class Finder:
     close: Spotter | None = None
 
     @classmethod
-    def taught(cls, kind: Kind, runtime: Runtime, progress: Progress) -> "Finder":
+    def taught(cls, kind: Kind, runtime: Runtime, progress: Progress) -> Finder:
         scale = Scale.of(kind)
 
         def spotter(step: str, tiles_of: Callable[[Marked, Sheet], list[Tile]]) -> Spotter:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ MARGIN = 4  # patches that neighbouring tiles share
 STEP = SIDE - MARGIN
 _LEVELS_A_UNIT = 10  # tokens are normalised, and kept as bytes
 
-Tokens = NDArray[np.int8]
+type Tokens = NDArray[np.int8]
 
 
 class Grid(NamedTuple):
@@ -31,17 +32,17 @@ class Grid(NamedTuple):
     rows: int
 
     @classmethod
-    def of(cls, photo: Photo, across: float) -> "Grid":
+    def of(cls, photo: Photo, across: float) -> Grid:
         """About `across` patches along the longer side, stretched to whole tiles."""
         sides = np.array([photo.width, photo.height]) * across / max(photo.width, photo.height)
         return cls(*(max(round((each - MARGIN) / STEP), 1) * STEP + MARGIN for each in sides))
 
     @property
-    def tiles(self) -> list["Tile"]:
+    def tiles(self) -> list[Tile]:
         xs, ys = (range(0, each - MARGIN, STEP) for each in self)
         return [Tile(self, x, y) for y in ys for x in xs]
 
-    def tile_around(self, x: float, y: float) -> "Tile":
+    def tile_around(self, x: float, y: float) -> Tile:
         corner = np.clip(np.round(np.array([x, y]) - SIDE / 2), 0, np.array(self) - SIDE)
         return Tile(self, *corner.astype(int).tolist())
 
@@ -75,9 +76,8 @@ class Sheet:
         kind = f"{FeatureStore.of(self.runtime).key}-tile"
         names = {t: f"{self.photo.hash} {min(self.finest)} {(*t.grid, t.x, t.y)}" for t in tiles}
         found = cache.fetch(kind, list(names.values()))
-        lacking, batch = [t for t, name in names.items() if name not in found], self.runtime.batch
-        for start in range(0, len(lacking), batch):
-            some = lacking[start : start + batch]
+        lacking = [t for t, name in names.items() if name not in found]
+        for some in batched(lacking, self.runtime.batch):
             rows = self.runtime.embed(np.stack([np.asarray(self._pixels(each)) for each in some]))
             levels = np.clip(np.round(rows * _LEVELS_A_UNIT), -127, 127).astype(np.int8)
             found |= {names[t]: row.tobytes() for t, row in zip(some, levels, strict=True)}

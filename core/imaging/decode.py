@@ -198,8 +198,8 @@ def _value_span(image: Image.Image) -> tuple[float, float]:
     if not (finite := values[np.isfinite(values)]).size:
         return 0, 0
     # Narrow tails: they ignore dead pixels, but a small hot spot keeps its shape.
-    low, high = np.percentile(finite, (0.05, 99.95))
-    return (low, high) if high > low else (finite.min(), finite.max())
+    low, high = np.percentile(finite, (0.05, 99.95)).tolist()
+    return (low, high) if high > low else (finite.min().item(), finite.max().item())
 
 
 def _stretched(image: Image.Image, low: float, high: float) -> Image.Image:

@@ -20,7 +20,7 @@ class Box(NamedTuple):
     bottom: int
 
     @classmethod
-    def within(cls, photo: Photo, left: float, top: float, right: float, bottom: float) -> "Box":
+    def within(cls, photo: Photo, left: float, top: float, right: float, bottom: float) -> Box:
         """Rounded, and cut off at the photo's edges."""
         xs = sorted(min(max(round(x), 0), photo.width) for x in (left, right))
         ys = sorted(min(max(round(y), 0), photo.height) for y in (top, bottom))
@@ -42,14 +42,14 @@ class Box(NamedTuple):
     def is_usable(self) -> bool:
         return min(self.width, self.height) >= LEAST_BOX_SIDE
 
-    def overlap(self, other: "Box") -> float:
+    def overlap(self, other: Box) -> float:
         """Intersection over union."""
         width = min(self.right, other.right) - max(self.left, other.left)
         height = min(self.bottom, other.bottom) - max(self.top, other.top)
         shared = max(width, 0) * max(height, 0)
         return shared / (self.area + other.area - shared)
 
-    def is_nearly(self, other: "Box") -> bool:
+    def is_nearly(self, other: Box) -> bool:
         """The formats round differently."""
         return all(abs(a - b) <= 1 for a, b in zip(self, other, strict=True))
 
@@ -66,7 +66,7 @@ class Item(NamedTuple):
     hash: str
 
     @classmethod
-    def of(cls, photo: Photo, box: Box | None = None) -> "Item":
+    def of(cls, photo: Photo, box: Box | None = None) -> Item:
         digest = content_hash(repr((photo.hash, *box)).encode()) if box else photo.hash
         return cls(photo, box, digest)
 

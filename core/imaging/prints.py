@@ -19,7 +19,7 @@ FIELDS = np.dtype(
 _JUDGED_SIDE = 128
 _ROUNDING = 1.0  # the detail that whole grey levels add to a smooth picture
 
-Prints = NDArray[Any]  # of `FIELDS`
+type Prints = NDArray[Any]  # of `FIELDS`
 
 
 def print_of(preview: bytes) -> bytes:

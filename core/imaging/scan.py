@@ -41,7 +41,7 @@ class Scan:
     photos: dict[Path, str | None] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
 
-    def by_innermost(self) -> "Scan":
+    def by_innermost(self) -> Scan:
         """For a folder of people's folders, each of which holds the classes."""
         return Scan({p: name and p.parent.name for p, name in self.photos.items()}, self.skipped)
 

@@ -6,10 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
-
-In = TypeVar("In")
-Out = TypeVar("Out")
+from typing import Any
 
 _ROWS_AT_ONCE = 2048
 
@@ -59,9 +56,7 @@ class Share(Relay):
 
 
 def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 class _Mapping:
@@ -91,7 +86,7 @@ class _Mapping:
 _mapping = _Mapping()
 
 
-def map_ahead(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
+def map_ahead[In, Out](work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
     """Map on every core, in order, running only a little ahead so that memory stays flat."""
     threads = min(usable_cores(), 16)
     pending: deque[Future[Out]] = deque()
@@ -108,7 +103,7 @@ def map_ahead(work: Callable[[In], Out], inputs: Iterable[In]) -> Iterator[Out]:
             pool.shutdown(cancel_futures=True)
 
 
-def map_rows(work: Callable[[slice], Out], count: int) -> Iterator[Out]:
+def map_rows[Out](work: Callable[[slice], Out], count: int) -> Iterator[Out]:
     """Over `count` rows in parts that fit a core's cache. A few are not worth any threads."""
     parts = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE)]
     return map_ahead(work, parts) if len(parts) > 2 else map(work, parts)

@@ -26,7 +26,7 @@ def is_due(project: Path, closing_it: bool) -> bool:
     try:
         own, backup = project.stat(), backup_path(project)
         made = backup.stat().st_mtime if backup.exists() else 0
-    except (OSError, GridlensError):
+    except OSError, GridlensError:
         return False
     if own.st_size > _SMALL_BYTES:
         return closing_it and made < own.st_mtime and time.time() - made > _LARGE_SECONDS

@@ -7,7 +7,7 @@ from ..jobs.progress import SILENT, Progress
 from .items import Items
 from .store import Project
 
-Captures = Mapping[str, Capture]  # by the photo's hash
+type Captures = Mapping[str, Capture]  # by the photo's hash
 
 
 def stored(project: Project) -> dict[str, Capture]:

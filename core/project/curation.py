@@ -32,7 +32,7 @@ class Curation:
     credit: str = ""
 
     @classmethod
-    def of(cls, project: Project, snapshot: Snapshot | None = None) -> "Curation":
+    def of(cls, project: Project, snapshot: Snapshot | None = None) -> Curation:
         snapshot = snapshot or project.snapshot()
         pairs = project.query("SELECT id, split FROM items WHERE split")
         ids, parts = np.array(pairs, np.int64).reshape(-1, 2).T

@@ -19,7 +19,7 @@ def connect(path: str | Path) -> sqlite3.Connection:
 def explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+    except sqlite3.ProgrammingError, sqlite3.IntegrityError:
         raise
     except sqlite3.DatabaseError as error:
         match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF:

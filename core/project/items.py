@@ -38,7 +38,7 @@ class Items:
     def newest_id(self) -> int:
         return int(self.ids[-1]) if len(self) else 0
 
-    def where(self, keep: Bools) -> "Items":
+    def where(self, keep: Bools) -> Items:
         if keep.all():
             return self
         entries = tuple(self.entries[row] for row in np.flatnonzero(keep).tolist())
@@ -46,7 +46,7 @@ class Items:
         vars(kept).update({name: vars(self)[name][keep] for name in _ARRAYS if name in vars(self)})
         return kept
 
-    def followed_by(self, added: "Items") -> "Items":
+    def followed_by(self, added: Items) -> Items:
         """Its columns are carried on, so that a batch of an import costs only its own rows."""
         ids, photo_ids = np.append(self.ids, added.ids), np.append(self.photo_ids, added.photo_ids)
         both = Items(ids, self.entries + added.entries, photo_ids)
@@ -60,7 +60,7 @@ class Items:
         _ = self.name_ranks, self._searchable
 
     @cached_property
-    def frames(self) -> "Items":
+    def frames(self) -> Items:
         return self.where(~self.is_region)
 
     @cached_property

@@ -23,7 +23,7 @@ _CLASS_SPLITS = (
 
 
 class Reader:
-    def __init__(self, project: "Project", locate: Callable[[str, int], str]) -> None:
+    def __init__(self, project: Project, locate: Callable[[str, int], str]) -> None:
         """`locate` gives a photo's path from its stored path and its size."""
         self._project, self._locate = project, locate
         self._stored = self._classified = self._classified_from = Items()

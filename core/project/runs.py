@@ -11,7 +11,7 @@ from typing import Any, Literal
 from ..errors import GridlensError
 from .store import Project, put_active
 
-Kind = Literal["train", "sweep", "study"]
+type Kind = Literal["train", "sweep", "study"]
 PACK = "pack"  # the engine that a class pack's run is recorded under
 
 

@@ -131,7 +131,7 @@ class Snapshot:
         """The examples that came in a class pack."""
         return np.isin(self.items.ids, self.lent_ids)
 
-    def without_lent(self) -> "Snapshot":
+    def without_lent(self) -> Snapshot:
         own, stored = ~self.is_lent, ~np.isin(self.stored.ids, self.lent_ids)
         regions = Regions(self.stored.where(stored), self.regions.states[stored])
         return replace(self, items=self.items.where(own), labels=self.labels[own], regions=regions)
@@ -239,12 +239,12 @@ class Snapshot:
         ids = self.items.ids if class_id is None else self.items.ids[self.class_ids == class_id]
         return int(ids[(np.searchsorted(ids, item_id) + by) % len(ids)]) if len(ids) else -1
 
-    def rows_changed_since(self, earlier: "Snapshot") -> Ints:
+    def rows_changed_since(self, earlier: Snapshot) -> Ints:
         """Items that are new, or whose class is another."""
         before = np.append(earlier.class_ids, -2)[earlier.items.rows_of(self.items.ids)]
         return np.flatnonzero(self.class_ids != before)
 
-    def regions_changed_since(self, earlier: "Snapshot") -> Ints:
+    def regions_changed_since(self, earlier: Snapshot) -> Ints:
         """Also those that were moved, or are proposals again."""
         rows, items = earlier.items.rows_of(self.items.ids), self.items
         moved = np.append(earlier.items.hash_numbers, 0)[rows] != items.hash_numbers

@@ -28,7 +28,7 @@ _SOUND = {
 }
 
 
-def fault(project: "Project") -> str:
+def fault(project: Project) -> str:
     """In words, or empty for a sound project."""
     try:
         return _fault(project)
@@ -36,7 +36,7 @@ def fault(project: "Project") -> str:
         return "a part of it makes no sense"
 
 
-def _fault(project: "Project") -> str:
+def _fault(project: Project) -> str:
     if project.query("PRAGMA integrity_check(1)")[0][0] != "ok":
         return "a part of the file is broken"
     with closing(sqlite3.connect(":memory:")) as blank:

@@ -28,7 +28,7 @@ class Content:
     files: dict[str, bytes]
 
     @classmethod
-    def of(cls, report: Report, progress: Progress) -> "Content":
+    def of(cls, report: Report, progress: Progress) -> Content:
         pictures, files = _pictures(report, progress), dict[str, bytes]()
         sections: dict[str, list[dict[str, Any]]] = {}
         for entry in report.entries:

@@ -74,7 +74,7 @@ class Report:
     @classmethod
     def of(
         cls, project: Path, judged: Judged, captures: Captures, model: str, scope: str
-    ) -> "Report":
+    ) -> Report:
         review, snapshot = Review(judged), judged.snapshot
         confirmed, finding = judged.status == Status.CONFIRMED, review.is_finding
         unknown = np.isin(review.concerns, (Concern.UNKNOWN, Concern.PENDING))

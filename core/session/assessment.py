@@ -23,7 +23,7 @@ from ..training import TRAINERS, contest
 from ..training.examples import Material
 from .board import Board
 
-Scoring = Callable[[Progress], Confusion]
+type Scoring = Callable[[Progress], Confusion]
 
 _SEEN = "the run trained on them"
 
@@ -43,7 +43,7 @@ class Assessment:
     space: Space
 
     @classmethod
-    def of(cls, board: Board, project: Path) -> "Assessment":
+    def of(cls, board: Board, project: Path) -> Assessment:
         if (fit := board.fit) is None:
             raise too_few_to_score()
         run, examples = board.active_run, fit.examples

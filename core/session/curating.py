@@ -21,13 +21,13 @@ from .listener import Listener
 if TYPE_CHECKING:
     from .session import Session
 
-Failed = Callable[[GridlensError], None]
+type Failed = Callable[[GridlensError], None]
 
 
 class Curating:
     """Each job begins after the last edit that was asked for."""
 
-    def __init__(self, session: "Session", project: Project, listener: Listener) -> None:
+    def __init__(self, session: Session, project: Project, listener: Listener) -> None:
         self._session, self._project, self._listener = session, project, listener
         self.worker = Worker(listener.on_jobs, idle_seconds=120)
 

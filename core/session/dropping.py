@@ -30,11 +30,11 @@ class Drop:
     classes: dict[str, int]
     card: Path | None
     tables: Tables
-    innermost: "Drop | None" = None  # with the deepest folders as classes, if those are others
+    innermost: Drop | None = None  # with the deepest folders as classes, if those are others
     prefers_innermost: bool = False
 
     @classmethod
-    def of(cls, paths: Sequence[Path]) -> "Drop":
+    def of(cls, paths: Sequence[Path]) -> Drop:
         tables = Tables(roots=[str(absolute(each)) for each in paths if each.is_dir()])
         sheets = [
             each for each in paths if each.suffix.lower() in TABLE_SUFFIXES and each.is_file()
@@ -51,7 +51,7 @@ class Drop:
         shared = len(inner.classes) > len(drop.classes) and len(pairs) > 1.5 * len(inner.classes)
         return replace(drop, innermost=inner, prefers_innermost=shared) if differs else drop
 
-    def _counted(self, found: Scan) -> "Drop":
+    def _counted(self, found: Scan) -> Drop:
         counts = Counter(found.photos.values())
         classes = {name: counts[name] for name in folder_classes(found)}
         return replace(self, found=found, classes=classes if len(classes) > 1 else {})

@@ -27,7 +27,7 @@ _TITLE = "Export"
 class Exports:
     """Each begins after the last edit that was asked for."""
 
-    def __init__(self, session: "Session", listener: Listener) -> None:
+    def __init__(self, session: Session, listener: Listener) -> None:
         self._session, self._listener = session, listener
         self._failed = partial(tell_failure, listener)
 

@@ -24,7 +24,7 @@ _BATCH_SECONDS = 1.0
 
 
 class Finding:
-    def __init__(self, session: "Session", listener: Listener) -> None:
+    def __init__(self, session: Session, listener: Listener) -> None:
         self._session, self._listener = session, listener
         self.worker = Worker(listener.on_jobs, idle_seconds=60, politeness=8)
         self._taught: int | None = None

@@ -26,7 +26,7 @@ _IMPORT, _CHECK = "Add photos", "Analyse photos"
 class Intake:
     """`arrivals` rises whenever the cache may have gained features. `precisions` is by backbone."""
 
-    def __init__(self, session: "Session", project: Project, listener: Listener) -> None:
+    def __init__(self, session: Session, project: Project, listener: Listener) -> None:
         self._session, self._project, self._listener = session, project, listener
         self._failed = partial(tell_failure, listener)
         self.worker = Worker(listener.on_jobs)

@@ -7,7 +7,7 @@ from ..errors import Cancelled, GridlensError
 from ..importing import ImportReport
 from ..project.runs import Run
 
-Retry = Callable[[], None] | None
+type Retry = Callable[[], None] | None
 
 
 class Listener(Protocol):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate
 
 from ..assist.guidance import too_alike
 from ..chosen import Chosen
@@ -33,8 +33,6 @@ from .listener import Listener
 from .live import LiveModel
 from .studying import Studying
 from .training import Training
-
-Arguments = ParamSpec("Arguments")
 
 _MANY_EXAMPLES = 10_000  # with fewer, the next refit is quicker for reusing the memory
 
@@ -95,7 +93,7 @@ class Session:
         self._guarded(partial(self.keep_copies, None))
         self._project.close()
 
-    def edit(
+    def edit[**Arguments](
         self,
         change: Callable[Concatenate[Project, Arguments], object],
         *args: Arguments.args,

@@ -26,14 +26,14 @@ from .tasks import is_prepared, nothing
 if TYPE_CHECKING:
     from .session import Session
 
-Answer = Callable[[Any], None]
+type Answer = Callable[[Any], None]
 _WINDOW_EPISODES = 100
 
 
 class Studying:
     """Each `answer` gets the result or the error, on a background thread."""
 
-    def __init__(self, session: "Session", listener: Listener) -> None:
+    def __init__(self, session: Session, listener: Listener) -> None:
         self._project, self._on_notice = session.path, listener.on_notice
         self._quick, self._patient = session.slow_worker, session.training.worker
         self._later = session.after_refresh

@@ -22,7 +22,7 @@ class Arrival(NamedTuple):
     device: Device
 
     @classmethod
-    def of(cls, runtime: Runtime) -> "Arrival":
+    def of(cls, runtime: Runtime) -> Arrival:
         return cls(runtime.backbone.key, runtime.device)
 
 

@@ -14,7 +14,7 @@ from .display import Display
 from .examples import Material
 from .options import Option
 
-Settings = Mapping[str, Any]
+type Settings = Mapping[str, Any]
 
 
 class Action(NamedTuple):

@@ -35,7 +35,7 @@ class Span(NamedTuple):
     high: float
 
     @classmethod
-    def in_percent(cls, share: float, interval: float) -> "Span":
+    def in_percent(cls, share: float, interval: float) -> Span:
         return cls(100 * max(share - interval, 0), 100 * share, 100 * min(share + interval, 1))
 
 

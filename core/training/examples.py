@@ -35,7 +35,7 @@ class Material:
     skipped: list[Skipped]
 
     @classmethod
-    def of(cls, project: Project, progress: Progress) -> "Material":
+    def of(cls, project: Project, progress: Progress) -> Material:
         snapshot = project.snapshot()
         wanted = {snapshot.items.hashes[row] for row in snapshot.example_rows}
         usable = sorted(_readable(project, snapshot, wanted, progress))

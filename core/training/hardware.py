@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,9 +13,6 @@ from ..features.device import gpu_vendor
 from ..features.gpu import gpu_failure, usable_target
 from ..jobs.progress import Progress
 
-Result = TypeVar("Result")
-Module = TypeVar("Module", bound=torch.nn.Module)
-
 
 class Hardware(NamedTuple):
     """`reduced` is bfloat16, used only where the chip does it natively."""
@@ -25,11 +22,11 @@ class Hardware(NamedTuple):
     reduced: bool
 
     @classmethod
-    def cpu(cls) -> "Hardware":
+    def cpu(cls) -> Hardware:
         return cls("cpu", "CPU", torch.cpu._is_avx512_bf16_supported())
 
     @classmethod
-    def gpu(cls, vendor: str) -> "Hardware":
+    def gpu(cls, vendor: str) -> Hardware:
         if usable_target(vendor) == "mps":
             return cls("mps", "Apple GPU", False)
         native = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -42,7 +39,7 @@ class Hardware(NamedTuple):
     def precision(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.target, torch.bfloat16, enabled=self.reduced)
 
-    def place(self, module: Module) -> Module:
+    def place[Module: torch.nn.Module](self, module: Module) -> Module:
         for layer in module.to(self.target).modules():
             if isinstance(layer, torch.nn.Conv2d):
                 layer.weight.data = layer.weight.contiguous(memory_format=torch.channels_last)
@@ -64,7 +61,7 @@ class Hardware(NamedTuple):
         return torch.cat(parts).numpy()
 
 
-def with_hardware(work: Callable[[Hardware], Result], progress: Progress) -> Result:
+def with_hardware[Result](work: Callable[[Hardware], Result], progress: Progress) -> Result:
     """Run `work` on the GPU if there is one, and again on the CPU if that fails."""
     if vendor := gpu_vendor():
         try:

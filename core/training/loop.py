@@ -48,7 +48,7 @@ class Schedule(NamedTuple):
         }
         return self.rate * factors[self.shape] * math.sqrt(batch / self.batch)
 
-    def with_sgd(self) -> "Schedule":
+    def with_sgd(self) -> Schedule:
         """As in the distillation paper."""
         return self._replace(optimiser="sgd", shape="halved")
 
@@ -227,7 +227,7 @@ class Loop:
                 for key in opened.keys():  # noqa: SIM118
                     group, _, name = key.partition("/")
                     groups[group][name] = opened.get_tensor(key).clone()
-        except (OSError, SafetensorError):
+        except OSError, SafetensorError:
             return None
         self.model.load_state_dict(groups.pop("model"))
         self._best = groups.pop("best", {})

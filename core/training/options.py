@@ -46,7 +46,7 @@ class Option:
             return str(value)
         try:
             number = float(str(value).replace(",", ".") if self.kind is float else value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             number = math.nan
         if not self.low <= number <= self.high or self.kind(number) != number:
             what = "a whole number" if self.kind is int else "a number"

@@ -38,5 +38,5 @@ def _file() -> Path:
 def _measured() -> dict[str, float]:
     try:
         return dict(json.loads(_file().read_bytes()))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}

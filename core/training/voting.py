@@ -28,8 +28,8 @@ _ENOUGH_HELD_OUT = 400
 _WORTH_HALVING = 4096
 _LISTS = ("class_ids", "seen", "seen_as")
 
-Ballot = Callable[[Ints], Floats]  # from rows of the examples to their votes
-Fit = Callable[[Ints, Ints, Progress], Ballot]  # from rows and their labels
+type Ballot = Callable[[Ints], Floats]  # from rows of the examples to their votes
+type Fit = Callable[[Ints, Ints, Progress], Ballot]  # from rows and their labels
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,13 +3,10 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from gridlens.core.errors import GridlensError
-
-Result = TypeVar("Result")
 
 
 class Background(QObject):
@@ -21,7 +18,7 @@ class Background(QObject):
         self._closed = False
         self._arrived.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
-    def run(
+    def run[Result](
         self,
         work: Callable[[], Result],
         on_done: Callable[[Result], object],
@@ -38,7 +35,7 @@ class Background(QObject):
         if not self._closed:
             self._threads.submit(work).add_done_callback(self.relay(finish))
 
-    def relay(self, callback: Callable[[Result], object]) -> Callable[[Result], None]:
+    def relay[Result](self, callback: Callable[[Result], object]) -> Callable[[Result], None]:
         """A function that any thread may call, and that runs `callback` on the window's thread."""
         return lambda value: self._arrived.emit(partial(callback, value))
 

@@ -16,7 +16,7 @@ from .background import Background
 _THREADS = 2
 _KEPT = {False: 10, True: 1}  # at the screen's size, and in full
 
-Wish = tuple[Photo, bool]
+type Wish = tuple[Photo, bool]
 
 
 class Pictures(QObject):

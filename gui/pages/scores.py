@@ -94,7 +94,7 @@ class ScoresView(QStackedWidget):
         self._again.setVisible(again)
         self.setCurrentWidget(self.empty)
 
-    def _results(self) -> "Results":
+    def _results(self) -> Results:
         if self.results is None:
             from .results import Results
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from .basics import Glyph, button, column, icon_button, label, row
 
-Actions = Mapping[str, Callable[[], object]]
+type Actions = Mapping[str, Callable[[], object]]
 
 _TOAST_MILLISECONDS = 5000
 

@@ -24,8 +24,8 @@ from PySide6.QtWidgets import (
 
 from ..theme import glyph, set_glyph, theme
 
-Part = QWidget | QLayout | int | None  # a number is a gap, and None is a stretch
-Margins = int | tuple[int, int, int, int]
+type Part = QWidget | QLayout | int | None  # a number is a gap, and None is a stretch
+type Margins = int | tuple[int, int, int, int]
 
 _CARD_WIDTH = 600
 

@@ -19,7 +19,7 @@ _NUDGE_PIXELS, _MOST_NUDGE_PIXELS, _NUDGES_END_MILLISECONDS = 4, 24, 500
 _ALL_EDGES = (True,) * 4
 Shape = Qt.CursorShape
 
-Edges = tuple[bool, ...]  # which of left, top, right and bottom follow the pointer
+type Edges = tuple[bool, ...]  # which of left, top, right and bottom follow the pointer
 
 
 class Mark(NamedTuple):

@@ -36,7 +36,7 @@ def dropped_paths(content: QMimeData) -> list[Path]:
 
 
 class _ClassDelegate(QStyledItemDelegate):
-    def __init__(self, view: "ClassList", thumbnails: Thumbnails) -> None:
+    def __init__(self, view: ClassList, thumbnails: Thumbnails) -> None:
         super().__init__(view)
         self._view, self._thumbnails = view, thumbnails
 

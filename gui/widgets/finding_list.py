@@ -15,7 +15,7 @@ from .painting import SMOOTH, draw_box, draw_photo, draw_text
 
 
 class _Positions(QStringListModel):
-    def __init__(self, view: "FindingList") -> None:
+    def __init__(self, view: FindingList) -> None:
         super().__init__(view)
         self._view = view
 
@@ -26,7 +26,7 @@ class _Positions(QStringListModel):
 
 
 class _Delegate(QStyledItemDelegate):
-    def __init__(self, view: "FindingList", thumbnails: Thumbnails) -> None:
+    def __init__(self, view: FindingList, thumbnails: Thumbnails) -> None:
         super().__init__(view)
         self._view, self._thumbnails = view, thumbnails
 

@@ -18,7 +18,7 @@ from .painting import SMOOTH, draw_box, draw_photo, draw_text
 
 
 class _FrameDelegate(QStyledItemDelegate):
-    def __init__(self, view: "FrameList", thumbnails: Thumbnails) -> None:
+    def __init__(self, view: FrameList, thumbnails: Thumbnails) -> None:
         super().__init__(view)
         self._view, self._thumbnails = view, thumbnails
 

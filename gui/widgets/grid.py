@@ -40,14 +40,14 @@ TILE_WIDTHS = (120, 160, 220, 300)
 NEARBY = (1, 2, 3, -1)  # the steps to the photos that are loaded ahead
 _ROWS_AT_ONCE = 400  # Qt takes quadratic time to insert a run of rows
 
-Index = QModelIndex | QPersistentModelIndex
+type Index = QModelIndex | QPersistentModelIndex
 Select = QItemSelectionModel.SelectionFlag
 
 
 class _Positions(QStringListModel):
     """Holds only the count. Qt asks for it twice per row, and here that never reaches Python."""
 
-    def __init__(self, grid: "PhotoGrid") -> None:
+    def __init__(self, grid: PhotoGrid) -> None:
         super().__init__(grid)
         self._grid = grid
 
@@ -65,7 +65,7 @@ class _Positions(QStringListModel):
 
 
 class _TileDelegate(QStyledItemDelegate):
-    def __init__(self, grid: "PhotoGrid", thumbnails: Thumbnails) -> None:
+    def __init__(self, grid: PhotoGrid, thumbnails: Thumbnails) -> None:
         super().__init__(grid)
         self._grid, self._thumbnails = grid, thumbnails
 
@@ -168,8 +168,8 @@ class PhotoGrid(QListView):
 
     def photos_nearby(self) -> list[Photo]:
         positions = (self.currentIndex().row() + by for by in NEARBY)
-        items = self.board.snapshot.items
-        return [items[self.rows[each]].photo for each in positions if 0 <= each < len(self.rows)]
+        rows = (int(self.rows[each]) for each in positions if 0 <= each < len(self.rows))
+        return [self.board.snapshot.items[row].photo for row in rows]
 
     def go_to(self, position: int) -> None:
         if len(self.rows):

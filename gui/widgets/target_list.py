@@ -15,7 +15,7 @@ from .painting import SMOOTH, draw_box, draw_key, draw_tally, draw_text
 
 
 class _Delegate(QStyledItemDelegate):
-    def __init__(self, view: "TargetList") -> None:
+    def __init__(self, view: TargetList) -> None:
         super().__init__(view)
         self._view = view
 

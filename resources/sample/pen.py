@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 from PIL import Image, ImageDraw
 
-Colour = tuple[int, int, int]
-Point = tuple[float, float]
+type Colour = tuple[int, int, int]
+type Point = tuple[float, float]
 
 WIDTH, HEIGHT = 480, 360
 WHITE: Colour = (255, 255, 255)

@@ -209,7 +209,10 @@ def plain_codes(material):
         for _, m in plain.layers_of(network, paths)
     ]
     books = [plain.codebook(layer, min(len(paths) // 2, 100)) for layer in zip(*rows, strict=True)]
-    return np.array([np.hstack(list(map(plain.vlad, each, books))) for each in rows]) / 3**0.5
+    return (
+        np.array([np.hstack(list(map(plain.vlad, each, books, strict=True))) for each in rows])
+        / 3**0.5
+    )
 
 
 def parity(options):

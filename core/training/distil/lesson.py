@@ -70,10 +70,10 @@ class Lesson:
         save_bytes(save(arrays), folder / _ARRAYS)
 
     @classmethod
-    def load(cls, folder: Path, side: int) -> "Lesson | None":
+    def load(cls, folder: Path, side: int) -> Lesson | None:
         try:
             arrays, pixels = load_file(folder / _ARRAYS), open_views(folder / PIXELS, side)
-        except (OSError, ValueError, SafetensorError):
+        except OSError, ValueError, SafetensorError:
             return None
         arrays.setdefault("groups", np.arange(len(pixels)))  # a run begun by 0.3.0 has none
         lesson = cls(pixels, json.loads(arrays.pop("facts").tobytes()), **arrays)

@@ -42,7 +42,7 @@ def ridge(inputs: Floats, outputs: Floats, penalty: float = 1.0) -> tuple[Floats
     apart = inputs - centre
     square = apart.T @ apart
     square += (penalty * square.trace() / len(inputs) + 1e-6) * np.eye(len(square))
-    weights = np.linalg.solve(square, apart.T @ (outputs - mean))
+    weights = np.linalg.solve(square, apart.T @ (outputs - mean)).astype(np.float32)
     return weights, mean - centre @ weights
 
 

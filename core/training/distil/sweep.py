@@ -23,7 +23,7 @@ class Score(NamedTuple):
         return f"{100 * self.value:.1f} ± {100 * self.interval:.1f}"
 
 
-Scores = dict[str, Score]
+type Scores = dict[str, Score]
 
 
 class Sweep:

@@ -13,7 +13,7 @@ from ...jobs.progress import Progress
 from ...project.snapshot import Snapshot
 
 # From Instant's features to targets, chances and familiarity.
-Teacher = Callable[[Floats], tuple[Floats, Floats, Floats]]
+type Teacher = Callable[[Floats], tuple[Floats, Floats, Floats]]
 
 
 def pretrained_teacher(store: FeatureStore, hashes: list[str]) -> Teacher:

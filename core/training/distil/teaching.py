@@ -109,7 +109,7 @@ def _draft(
     photos, path = list(zip(hashes, counts.tolist(), strict=True)), task.folder / PIXELS
     write_views(project, photos, recipe.side, recipe.seed, asked, on_crops, path, progress)
     if asked and recipe.views > 1:
-        remember_pace("teacher views", counts.sum() - len(rows), time.monotonic() - began)
+        remember_pace("teacher views", int(counts.sum()) - len(rows), time.monotonic() - began)
 
     numbering = np.full(len(snapshot.classes) + 1, UNLABELLED)
     numbering[classes] = np.arange(len(classes))

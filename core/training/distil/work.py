@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from torch.nn import Module
 
@@ -23,10 +23,8 @@ from .stored import dump_student
 from .sweep import OWN_CLASSES, Scores
 from .teaching import lesson_for
 
-Result = TypeVar("Result")
 
-
-def in_classroom(
+def in_classroom[Result](
     work: Callable[[Task, Progress, Classroom], Result], task: Task, progress: Progress
 ) -> Result:
     recipe = Recipe(**task.settings)
