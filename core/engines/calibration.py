@@ -86,7 +86,9 @@ def _rescaled(expected: Floats, doubt: float, votes: Floats, labels: Ints) -> Fl
     steps = np.linspace(-1.5, 1.5, 25, dtype=np.float32)
     trials = softmax(np.multiply.outer(np.exp(steps), _logits(votes[some], expected)))
     fit = np.log(trials[:, np.arange(len(some)), labels[some]] + 1e-3) @ share[some]
-    return np.asarray(expected * np.float32(np.exp(softmax(fit - steps**2 / (2 * doubt**2)) @ steps)))
+    return np.asarray(
+        expected * np.float32(np.exp(softmax(fit - steps**2 / (2 * doubt**2)) @ steps))
+    )
 
 
 def _per_pair(overall: float, votes: Floats, averaging: Floats, counts: Ints) -> Floats:

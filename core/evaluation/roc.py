@@ -38,7 +38,7 @@ class Roc(NamedTuple):
             return None
         grid = np.linspace(0, 1, _POINTS + 1, dtype=np.float32)
         found = np.mean([np.interp(grid, *each[:2]) for each in self.curves.values()], axis=0)
-        return Curve(np.append(0, grid), np.append(0, found), self.area)
+        return Curve(np.pad(grid, (1, 0)), np.pad(found, (1, 0)), self.area)
 
 
 def _curve(chances: Floats, belongs: Bools) -> Curve:

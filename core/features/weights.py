@@ -166,6 +166,8 @@ def _download(backbone: Pretrained, progress: Progress, again: bool) -> Path:
     # Not through the environment, which is read only once, perhaps when timm was imported.
     constants.HF_HUB_DISABLE_TELEMETRY = True
     constants.HF_HUB_DISABLE_XET = True  # its transfers cannot be cancelled from Python
+    # Set-ups for a hub mirror ask for decades, which the HTTP client cannot wait for.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     step = f"Downloading {_with_size(backbone)}"
 

@@ -50,7 +50,8 @@ def clean_files(
 
 
 def _saved(image: Image.Image, suffix: str, exif: bytes) -> bytes:
-    out, image.info = io.BytesIO(), {}
+    out, image = io.BytesIO(), image.copy()  # an opened file needs its own notes
+    image.info = {}
     if suffix == ".png":
         image.save(out, "PNG", compress_level=3, exif=exif)
     else:

@@ -97,7 +97,9 @@ def test_the_figures_match_scikit_learn():
     chance = np.random.default_rng(0)
     actual, predicted, ids = chance.integers(0, 4, 90), chance.integers(0, 4, 90), np.arange(90)
     confusion = Confusion(tuple("abcd"), ids, actual, predicted, np.ones(90, int), None)
-    precision, recall, _, items = metrics.precision_recall_fscore_support(actual, predicted)
+    precision, recall, _, items = metrics.precision_recall_fscore_support(
+        actual, predicted, average=None
+    )
     assert (confusion.matrix == metrics.confusion_matrix(actual, predicted)).all()
     ours = [(s.precision, s.recall, s.items) for s in confusion.class_scores]
     assert np.allclose(ours, np.column_stack([precision, recall, items]))

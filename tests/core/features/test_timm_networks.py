@@ -30,7 +30,8 @@ TARGETS = [
 
 
 @pytest.fixture
-def pair(zoo):
+def pair(zoo, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)  # the zoo has them
     return Pooled(tuple(network_named(each, False, SILENT) for each in PAIR))
 
 

@@ -64,6 +64,7 @@ def hub(half_weights, tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "1500000000")
         monkeypatch.setenv("HF_TOKEN", "private")
         monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
         yield requests
