@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.util
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -26,7 +27,17 @@ def arguments(description, *parts):
     return options
 
 
+def peer_command(options):
+    """Its loader forks. By Python's default each worker imports torch again, which flatters us."""
+    start = (
+        "import multiprocessing, runpy, sys; multiprocessing.set_start_method('fork'); "
+        "runpy.run_path(sys.argv.pop(1), run_name='__main__')"
+    )
+    return [sys.executable, "-c", start, options.shared / "peers" / "diy.py"]
+
+
 def load_peer(options):
+    multiprocessing.set_start_method("fork", force=True)
     spec = importlib.util.spec_from_file_location("diy", options.shared / "peers" / "diy.py")
     sys.modules["diy"] = peer = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(peer)

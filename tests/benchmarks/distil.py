@@ -85,7 +85,9 @@ def episodes(options):
     space = engine.study(features[:: len(features) // engine.pool_limit + 1])
 
     def logistic(examples, known, queries):
-        return LogisticRegression(C=10, max_iter=1000).fit(examples, known).predict_proba(queries)
+        return (
+            LogisticRegression(alpha=0.1, max_iter=1000).fit(examples, known).predict_proba(queries)
+        )
 
     def instant(examples, known, queries):
         return space.fit(examples, known).score(queries).chances

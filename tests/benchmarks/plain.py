@@ -35,7 +35,9 @@ class Photos(torch.utils.data.Dataset):
 
 
 def batches(paths, size):
-    return torch.utils.data.DataLoader(Photos(paths), size, num_workers=os.cpu_count())
+    return torch.utils.data.DataLoader(
+        Photos(paths), size, num_workers=os.cpu_count(), multiprocessing_context="fork"
+    )
 
 
 @torch.no_grad()

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 
-from common import BIN, arguments, examples_folder, flight, print_table
+from common import BIN, arguments, examples_folder, flight, peer_command, print_table
 
 ROUNDS = 3
 API = "import sys; from gridlens.core import api; api.classify(*sys.argv[1:3]).to_csv(sys.argv[3])"
@@ -32,7 +32,7 @@ def main():
     )
     inputs = {"large": flight(options), "small": options.shared / "data" / "frames"}
     for photos in (inputs[name] for name in options.only):
-        peer = [sys.executable, options.shared / "peers" / "diy.py", "--examples", examples, photos]
+        peer = [*peer_command(options), "--examples", examples, photos]
         commands = {
             "Peer": [*peer, "--csv", out],
             "Peer, `--tuned`": [*peer, "--csv", out, "--tuned"],
