@@ -59,7 +59,7 @@ def learn(seen: Iterable[tuple[Marked, list[Tile], list[Tokens]]]) -> Spotter:
         standard = (patches.tokens[np.concatenate(rows)] - mean) / deviation
         truth = np.repeat([1, 0], list(map(len, rows)))
         with warnings.catch_warnings(action="ignore"):  # that 30 steps do not converge
-            model.set_params(C=1 / penalty).fit(standard, truth, np.concatenate(weights))
+            model.set_params(alpha=penalty).fit(standard, truth, np.concatenate(weights))
         direction = (model.coef_[0] / deviation).astype(np.float32)
         scores = Spotter(direction, 0).score(patches.tokens)
         low = float(np.median(scores[patches.outside]))

@@ -141,7 +141,7 @@ def cleanlab_order(saved):
     from sklearn.model_selection import cross_val_predict
 
     features, labels = np.load(saved).values()
-    head = LogisticRegression(C=10, max_iter=300, class_weight="balanced")
+    head = LogisticRegression(alpha=0.1, max_iter=300, class_weight="balanced")
     chances = cross_val_predict(head, features, labels, cv=5, method="predict_proba")
     OutOfDistribution().fit_score(features=features, verbose=False)
     flagged = find_label_issues(labels, chances, return_indices_ranked_by="self_confidence")
