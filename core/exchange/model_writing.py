@@ -12,7 +12,7 @@ from ..arrays import Ints
 from ..engines.contract import Model
 from ..features.backbones import OnnxBackbone
 from ..features.pipeline import LEAST_SIDE
-from ..features.unsigned import make_unsigned
+from ..features.saturation import make_unsigned
 from ..predictions import CONFIDENT_FROM, Status, statuses
 from .graphs import prepend, strip_provenance
 from .model_reading import FORMAT, OUTPUTS, VERDICTS, sealed

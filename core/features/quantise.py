@@ -13,14 +13,14 @@ import numpy as np
 import onnx
 import torch
 
-from ..arrays import Floats
+from ..arrays import Floats, Pixels
 from ..errors import writing
 from ..folders import cache_folder, replacing
 from .backbones import Backbone
 from .cpu import CpuRuntime
 from .network import FeatureNetwork
 from .runtime import CPU_PRECISIONS, is_faithful, prepared_paths, probe_pixels
-from .unsigned import make_unsigned
+from .saturation import make_headroom, make_unsigned
 
 
 def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
@@ -43,18 +43,30 @@ def prepare(backbone: Backbone, weights: dict[str, Floats]) -> str:
             per_channel=True,
             weight_type=QuantType.QInt8,
         )
-        make_unsigned(unsigned := onnx.load(paths["int8"]))
-        onnx.save(unsigned, paths["uint8"])
-        del unsigned
-        signed, sure = (CpuRuntime(backbone, paths[p], p).embed(probes) for p in ("int8", "uint8"))
-        # Signed sums are faster, but saturate without VNNI. An export would then disagree too.
-        precision = "int8" if np.allclose(signed, sure, atol=1e-3) else "uint8"
+        precision, sure = _unsaturated(backbone, paths, probes)
         if backbone.taps[0].statistic == "patches":  # each is told from every other patch
             sure, exact = (each.reshape(-1, backbone.width) for each in (sure, exact))
         precision = precision if is_faithful(sure, exact) else "fp32"
         with replacing(prepared_paths(backbone)[precision]) as scratch:
             shutil.copyfile(paths[precision], scratch)
     return precision
+
+
+def _unsaturated(backbone: Backbone, paths: dict[str, Path], probes: Pixels) -> tuple[str, Floats]:
+    """The first rounding whose sums are exact here, as an export's are anywhere; and its output."""
+    for precision in ("int8", "int7"):
+        model = onnx.load(paths["int8"])
+        if precision == "int7":
+            make_headroom(model, onnx.load(paths["fp32"]))
+            onnx.save(model, paths[precision])
+        make_unsigned(model)
+        onnx.save(model, paths["uint8"])
+        signed, sure = (
+            CpuRuntime(backbone, paths[p], p).embed(probes) for p in (precision, "uint8")
+        )
+        if np.allclose(signed, sure, atol=1e-3):
+            return precision, sure
+    return "uint8", sure
 
 
 def network_graph(

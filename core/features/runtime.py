@@ -11,7 +11,7 @@ from ..folders import cache_folder
 from .backbones import AnyBackbone, Backbone, Network
 
 MAX_DRIFT = 0.15
-CPU_PRECISIONS = ("int8", "uint8", "int7", "fp32")  # fastest first
+CPU_PRECISIONS = ("int8", "int7", "uint8", "fp32")  # fastest first
 
 
 class Device(NamedTuple):
