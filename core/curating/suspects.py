@@ -59,10 +59,13 @@ def doubt_labels(directions: Floats, labels: Ints) -> Doubts:
     by_ridge, by_means = left_out(some)
     share = _MEANS_SHARE * by_ridge.std() / (by_means.std() + 1e-6)
     tested = by_ridge + share * by_means
-    sharpness, errors = max(
-        product(np.geomspace(1, 40, 16).tolist(), _ERROR_RATES),
-        key=lambda e: np.log(np.add(*likelihoods(tested * e[0], labels[some], e[1]))).sum(),
-    )
+
+    def evidence(trial: tuple[float, float]) -> float:
+        right, wrong = likelihoods(tested * trial[0], labels[some], trial[1])
+        return float(np.log(right + wrong).sum())
+
+    sharpnesses: list[float] = np.geomspace(1, 40, 16).tolist()
+    sharpness, errors = max(product(sharpnesses, _ERROR_RATES), key=evidence)
     doubts = Doubts(np.empty(len(labels), np.float32), np.empty(len(labels), np.int64))
     for part in parts:
         by_ridge, by_means = left_out(part)

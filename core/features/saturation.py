@@ -23,7 +23,8 @@ def make_headroom(model: ModelProto, exact: ModelProto) -> None:
     for source in exact.graph.initializer:
         if rounded := tensors.get(f"{source.name}_quantized"):
             weights, scale = numpy_helper.to_array(source), tensors[f"{source.name}_scale"]
-            reach = np.abs(np.vstack([weights, weights[::2] + weights[1::2]])).max(axis=0)
+            alone_and_paired = np.vstack([weights, weights[::2] + weights[1::2]])
+            reach = np.abs(alone_and_paired).max(axis=0)
             steps = np.maximum(reach / 127, np.finfo(np.float32).tiny)
             for tensor, values in (
                 (rounded, np.round(weights / steps).astype(np.int8)),
