@@ -156,7 +156,7 @@ class LabelPage(DecidingPage):
         elif board.classes_with_examples < 2:
             advice = "Give two classes an example each, and predictions start."
         else:
-            advice = "Enter accepts  ·  1–0 label  ·  L finds a class  ·  U clears  ·  F1 all keys"
+            advice = "Enter accepts  ·  1–0 label  ·  F1 all keys"
         self.advice.setText(advice)
 
     def _go_to_example(self, row: int) -> None:

@@ -180,7 +180,7 @@ class ReviewPage(DecidingPage):
             self._empty.say("The queue is empty", "Every item here has a person's label.")
         else:
             self._empty.say("No findings", "No item here is a defect, or has a severity.")
-        keys = "Enter accepts  ·  1–0 label  ·  V severity  ·  N note  ·  I asset  ·  F1 all keys"
+        keys = "Enter accepts  ·  1–0 label  ·  V severity  ·  F1 all keys"
         self.advice.setText("" if shown is None else keys)
         self._show_places(shown)
 

@@ -19,9 +19,9 @@ _LEAST_HEIGHT, _ROOMY = 380, 560
 _EXPLANATIONS = {
     Status.CONFIRMED: "An example of its class.",
     Status.CONFIDENT: "Enter accepts it.",
-    Status.UNSURE: "Not sure enough. Your answer teaches it.",
-    Status.UNKNOWN: "Unlike every class. It may need a new one.",
-    Status.PENDING: "Not yet analysed, or too few examples.",
+    Status.UNSURE: "Your answer teaches it.",
+    Status.UNKNOWN: "Unlike every class. A new one?",
+    Status.PENDING: "Not analysed, or too few examples.",
 }
 
 
